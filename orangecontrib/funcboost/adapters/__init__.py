@@ -1,0 +1,1 @@
+"""The core as Orange tables, learners, models and transforms."""

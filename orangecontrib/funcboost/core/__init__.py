@@ -1,0 +1,1 @@
+"""The methods: NumPy in, NumPy out, with neither Orange nor Qt."""

@@ -1,0 +1,1 @@
+"""The regularized naive Bayes."""

@@ -1,0 +1,1 @@
+"""AdaBoost, neighbor boosting and LogitBoost."""

@@ -1,0 +1,1 @@
+"""Grids, derivatives, distances, depth and views."""

@@ -1,0 +1,1 @@
+"""From an ECG signal to beats, codograms and beat curves."""

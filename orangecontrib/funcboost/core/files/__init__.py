@@ -1,0 +1,1 @@
+"""Readers of curve tables, recordings and sheets of diagnoses."""

@@ -1,0 +1,1 @@
+"""Folds by patient, and scores with intervals."""

@@ -1,0 +1,32 @@
+"""Stratified folds that never split a patient."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ..inputs import encode_groups
+
+
+def patient_folds(
+    y: ArrayLike, groups: ArrayLike | None = None, n_folds: int = 5, seed: int | None = 0
+) -> np.ndarray:
+    """Each row's fold number. `y` holds labels, or a 0/1 column for each disease.
+
+    Patients are shuffled, lined up by the rarest class they have, and dealt out in turn. Names of
+    classes and patients play no part. With fewer patients than `n_folds` there are fewer folds.
+    """
+    y = np.asarray(y)
+    patients = encode_groups(groups, len(y))
+    if y.ndim == 2:
+        y = np.column_stack([y > 0, ~(y > 0).any(axis=1)])
+        rows, classes = np.nonzero(y)
+    else:
+        rows, classes = np.arange(len(y)), y
+    classes = pd.factorize(classes, use_na_sentinel=False)[0]
+    rarity = np.bincount(classes).argsort(kind="stable").argsort()
+    stratum = np.full(patients.max(initial=-1) + 1, len(rarity))
+    np.minimum.at(stratum, patients[rows], rarity[classes])
+    shuffled = np.random.default_rng(seed).permutation(len(stratum))
+    fold = np.empty_like(stratum)
+    fold[shuffled[stratum[shuffled].argsort(kind="stable")]] = np.arange(len(fold)) % n_folds
+    return fold[patients]
