@@ -1,6 +1,7 @@
-"""What the benchmarks share: where the public data are, and how tables are printed."""
+"""What the benchmarks share: where the public data are, a stopwatch, and printed tables."""
 
 import os
+import time
 from pathlib import Path
 
 DATA = Path(os.environ.get("FUNCBOOST_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -11,3 +12,13 @@ def print_table(header, rows):
     for cells in [header, ["---"] * len(header), *rows]:
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
     print()
+
+
+def cpu_time(work, repeats=3):
+    """The least CPU time of a few runs, in seconds. Slow work runs once."""
+    times = []
+    while len(times) < repeats and sum(times) < 3:
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times)

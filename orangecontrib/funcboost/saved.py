@@ -5,6 +5,7 @@ is stored by its bare name, which leaves its module free to move.
 """
 
 from importlib import import_module
+from pkgutil import walk_packages
 from typing import Any
 
 FORMAT = 1
@@ -38,5 +39,8 @@ def restore(layer: str, name: str, version: int) -> Any:
     """An empty instance of a stored class, for pickle to fill."""
     if version > FORMAT:
         raise ValueError("This model was saved by a newer Orange3-FuncBoost. Update the add-on.")
-    import_module(f"{__package__}.{layer}")
+    if name not in _classes:
+        package = import_module(f"{__package__}.{layer}")
+        for module in walk_packages(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
     return object.__new__(_classes[name])

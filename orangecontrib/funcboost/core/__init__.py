@@ -1,1 +1,25 @@
 """The methods: NumPy in, NumPy out, with neither Orange nor Qt."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "DistanceDiscriminant": "learners.discriminant",
+    "KernelNeighbors": "learners.kernel",
+    "DepthClassifier": "learners.depth",
+    "AdaBoost": "boosting.adaboost",
+    "NeighborBoost": "boosting.neighbor",
+    "LogitBoost": "boosting.logitboost",
+    "RegularizedNB": "bayes.estimator",
+    "read_curves": "files.curves",
+    "read_ecg": "files.ecg",
+    "find_beats": "ecg.beats",
+    "codogram": "ecg.codogram",
+    "trigram_counts": "ecg.codogram",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
