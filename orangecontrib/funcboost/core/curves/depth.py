@@ -1,0 +1,55 @@
+"""Generalized band depth (López-Pintado and Romo 2006)."""
+
+import numpy as np
+from scipy.special import comb
+
+from .grid import bridge_gaps, trapezoid_weights
+
+
+def band_depth(
+    curves: np.ndarray, grid: np.ndarray, reference: np.ndarray | None = None, order: int = 2
+) -> np.ndarray:
+    """How central each curve lies among `reference` (by default, among `curves`).
+
+    It is the share of the axis where the curve is inside the band of j reference curves, averaged
+    over all such bands and summed over j = 2..order. Channels are averaged.
+    """
+    points = bridge_gaps(curves, grid).reshape(len(curves), -1).T
+    weights = np.resize(trapezoid_weights(grid), len(points))
+    if reference is None:
+        return depth_within(points, weights, order)
+    ranked = np.sort(bridge_gaps(reference, grid).reshape(len(reference), -1).T)
+    pairs = list(zip(ranked, points, strict=True))
+    below = np.array([column.searchsorted(values, "left") for column, values in pairs])
+    not_above = np.array([column.searchsorted(values, "right") for column, values in pairs])
+    shares = _band_shares(below, len(reference) - not_above, len(reference), order)
+    return weights @ shares / weights.sum()
+
+
+def depth_within(points: np.ndarray, weights: np.ndarray, order: int) -> np.ndarray:
+    """The depth of each column of `points` among all the columns."""
+    count = points.shape[1]
+    ranking = points.argsort()
+    ranked = np.sort(points)
+    rank = np.arange(count)
+    tied = ranked[:, 1:] == ranked[:, :-1]
+    below, above = rank, rank[::-1]
+    if tied.any():
+        below, above = _before_ties(tied), _before_ties(tied[:, ::-1])[:, ::-1]
+    shares = weights[:, None] * _band_shares(below, above, count, order)
+    return np.bincount(ranking.ravel(), shares.ravel(), count) / weights.sum()
+
+
+def _before_ties(tied: np.ndarray) -> np.ndarray:
+    """For each sorted value, the number of values before its run of equals."""
+    starts = np.zeros((len(tied), tied.shape[1] + 1), dtype=np.intp)
+    starts[:, 1:] = ~tied * np.arange(1, starts.shape[1])
+    return np.maximum.accumulate(starts, axis=1)
+
+
+def _band_shares(below: np.ndarray, above: np.ndarray, count: int, order: int) -> np.ndarray:
+    """A band misses a value only when all of its curves are on one side of it."""
+    sizes = np.arange(2, min(order, count) + 1)[:, None]
+    bands = comb(np.arange(count + 1), sizes)
+    missing = (bands / bands[:, -1:]).sum(axis=0)
+    return max(len(sizes), 1) - missing[below] - missing[above]  # a lone curve has depth 1
