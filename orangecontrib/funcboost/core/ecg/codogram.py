@@ -1,0 +1,69 @@
+"""Beats as letters, and the counts of the words that they spell."""
+
+from itertools import product
+
+import numpy as np
+
+from .beats import Beats
+
+USPENSKIY = "ABCDEF"
+# From an interval much shorter than the last to one much longer.
+INTERVALS_ONLY = "UVWXYZ"
+INTERVAL_STEPS = np.log([1 / 1.1, 1 / 1.025, 1, 1.025, 1.1])
+TIE = 1e-8  # a relative change this small is rounding, and no change counts as a rise
+
+
+def codogram(beats: Beats, alphabet: str | None = None) -> str:
+    """A letter for each change from one beat to the next, and a space at each gap.
+
+    The alphabet is Uspenskiy's, or `INTERVALS_ONLY` for beats that have no amplitudes.
+    """
+    if alphabet is None:
+        alphabet = INTERVALS_ONLY if np.isnan(beats.amplitudes).all() else USPENSKIY
+    return " ".join(letters(beats, alphabet).tobytes().decode().split())
+
+
+def letters(beats: Beats, alphabet: str) -> np.ndarray:
+    """The letter (one byte) of each beat from the second to the last but one; blank at a gap."""
+    intervals = np.diff(beats.times)
+    intervals = np.where(getattr(beats, "linked", True), intervals, np.nan)
+    longer = np.diff(np.log(intervals))
+    if alphabet == INTERVALS_ONLY:
+        codes = INTERVAL_STEPS.searchsorted(longer + TIE)
+        known = np.isfinite(longer)
+    else:
+        taller = np.diff(np.log(beats.amplitudes[:-1]))
+        # The angle arctan(R/T) rises when R/T does.
+        signs = 4 * (taller >= -TIE) + 2 * (longer >= -TIE) + (taller - longer >= -TIE)
+        codes = np.array([USPENSKIY.index(letter) for letter in "FBDDCCEA"])[signs]
+        known = np.isfinite(taller + longer)
+    return np.frombuffer(f"{alphabet} ".encode(), "S1")[np.where(known, codes, len(alphabet))]
+
+
+def all_words(alphabet: str = USPENSKIY, length: int = 3) -> list[str]:
+    return ["".join(word) for word in product(alphabet, repeat=length)]
+
+
+def words_in(text: str, alphabet: str = USPENSKIY, length: int = 3) -> np.ndarray:
+    """Each overlapping word of a codogram, as its place in `all_words`. None spans a gap."""
+    text = " ".join(text.upper().split())
+    if strangers := set(text) - set(alphabet + " "):
+        raise ValueError(
+            f"A codogram holds the letters {alphabet[0]} to {alphabet[-1]} and spaces, "
+            f"but this one has {min(strangers)!r}."
+        )
+    if len(text) < length:
+        return np.empty(0, np.int16)
+    codes = np.frombuffer(text.encode(), np.uint8).astype(int) - ord(alphabet[0])
+    codes[codes < 0] = -(len(alphabet) ** length)  # so that a word with a space is negative
+    words = np.convolve(codes, len(alphabet) ** np.arange(length), "valid")
+    return words[words >= 0].astype(np.int16)
+
+
+def alphabet_of(text: str) -> str:
+    return INTERVALS_ONLY if text.lstrip().upper().startswith(tuple(INTERVALS_ONLY)) else USPENSKIY
+
+
+def trigram_counts(text: str) -> np.ndarray:
+    """How often each of the 216 words of three letters occurs, from AAA to FFF."""
+    return np.bincount(words_in(text, alphabet_of(text)), minlength=216)

@@ -1,0 +1,118 @@
+"""Where a trace has bursts of QRS energy. Every threshold is relative, so units play no part."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import correlate1d, maximum_filter1d, median_filter, uniform_filter1d
+
+WORKING_RATE = 100  # Hz at the least: enough for the band below, and quick
+BAND = (8.0, 22.0)  # Hz: above most of P and T, below mains hum and most muscle noise
+BLOCK = 2.0  # seconds: holds a beat down to 30 a minute
+REFRACTORY = 0.2
+T_WAVE = 0.38  # seconds after a beat in which a weaker burst is its T wave
+P_WAVE = 0.3
+SURE, FAINT, ARTEFACT = 0.33, 0.12, 8.0  # heights, as shares of the usual beat nearby
+
+
+class Bursts(NamedTuple):
+    samples: np.ndarray
+    contrast: np.ndarray  # height over the energy between beats
+    drift: np.ndarray  # slope of the baseline, per second
+    artefact: np.ndarray  # too tall to be a beat
+
+
+def find_bursts(signal: np.ndarray, rate: float) -> Bursts:
+    """The likely beats of a finite stretch of signal."""
+    factor = max(1, int(rate // WORKING_RATE))
+    slow_rate = rate / factor
+    slow = signal[: len(signal) // factor * factor].reshape(-1, factor) @ np.ones(factor)
+    slow /= factor
+    band = correlate1d(slow, _band_pass(slow_rate), mode="nearest")
+    width = 2 * round(0.05 * slow_rate) + 1
+    energy = correlate1d(band**2, np.hanning(width + 4)[1:-1], mode="constant")
+    reach = 2 * round(REFRACTORY * slow_rate) - 1
+    peaks = np.flatnonzero((energy == maximum_filter1d(energy, reach)) & (energy > 0))
+    peaks = peaks[np.diff(peaks, prepend=-reach) > reach // 2]  # equal neighbors
+    height = np.sqrt(energy[peaks])
+
+    size = min(round(BLOCK * slow_rate), len(energy))
+    blocks = energy[: len(energy) // size * size].reshape(-1, size)
+    block = np.minimum(peaks // size, len(blocks) - 1)
+    usual = np.sqrt(median_filter(blocks.max(axis=1), 7, mode="mirror"))[block]
+    thinned = np.sort(blocks[:, ::4], axis=1)
+    floor = np.sqrt(thinned[:, thinned.shape[1] // 3])[block]
+
+    strength = height / np.maximum(usual, 1e-6 * height)
+    near = band.take(peaks[:, None] + np.arange(-width // 2, width // 2 + 1), mode="clip")
+    sharpness = np.linalg.norm(np.diff(near), axis=1) / (np.linalg.norm(near, axis=1) + 1e-300)
+    candidate = ~_tall_t_waves(peaks / slow_rate, strength, sharpness)
+    chosen = _choose(peaks / slow_rate, strength * candidate)
+    peaks, height = peaks[chosen], height[chosen]
+    return Bursts(
+        peaks * factor + factor // 2,
+        height / np.maximum(floor[chosen], 1e-3 * height),
+        _drift(slow, peaks, slow_rate),
+        strength[chosen] > ARTEFACT,
+    )
+
+
+def low_pass(lags: np.ndarray, cutoff: float, reach: float) -> np.ndarray:
+    """A windowed sinc with unit gain down each column of `lags` (seconds)."""
+    taps = np.sinc(2 * cutoff * lags) * np.cos(np.pi / 2 * np.clip(lags / reach, -1, 1)) ** 2
+    return taps / taps.sum(axis=0)
+
+
+@lru_cache
+def _band_pass(rate: float) -> np.ndarray:
+    reach = 0.11
+    lags = np.arange(-int(reach * rate), int(reach * rate) + 1) / rate
+    return low_pass(lags, BAND[1], reach) - low_pass(lags, BAND[0], reach)
+
+
+def _tall_t_waves(times: np.ndarray, strength: np.ndarray, sharpness: np.ndarray) -> np.ndarray:
+    """Blunt bursts that closely follow sharp ones, where nearly all do: an extra beat would not."""
+    strong = np.flatnonzero(strength > SURE)
+    blunter = sharpness[strong[1:]] < 0.87 * sharpness[strong[:-1]]
+    trailing = blunter & (np.diff(times[strong]) < T_WAVE)
+    is_t = np.zeros(len(times), bool)
+    if trailing.any():
+        is_t[strong[1:]] = trailing & (uniform_filter1d(trailing * 1.0, 20) > 0.3)
+    return is_t
+
+
+def _choose(times: np.ndarray, strength: np.ndarray) -> np.ndarray:
+    """Which bursts are beats: the strong ones, and the best faint one in each long interval."""
+    step = np.diff(times)
+    shadowed = np.zeros(len(times), bool)
+    capped = np.minimum(strength, 1.5)  # a tall extra beat must not hide the next normal one
+    shadowed[1:] = (step < T_WAVE) & (strength[1:] < 0.5 * capped[:-1])
+    shadowed[:-1] |= (step < P_WAVE) & (strength[:-1] < 0.5 * capped[1:])
+    chosen = (strength > SURE) & ~shadowed
+    beats = times[chosen]
+    if len(beats) < 3:
+        return chosen
+    intervals = np.diff(beats)
+    usual = median_filter(intervals, 9, mode="mirror")
+
+    faint = np.flatnonzero(~chosen & ~shadowed & (strength > FAINT))
+    slot = np.clip(np.searchsorted(beats, times[faint]) - 1, 0, len(intervals) - 1)
+    room = np.minimum(times[faint] - beats[slot], beats[slot + 1] - times[faint])
+    fits = (intervals[slot] > 1.5 * usual[slot]) & (room > 0.55 * usual[slot])
+    faint, slot = faint[fits], slot[fits]
+    order = np.lexsort((-strength[faint], slot))
+    best = faint[order[np.diff(slot[order], prepend=-1) > 0]]
+
+    # A weak burst that splits an ordinary interval in two is noise.
+    inner = np.flatnonzero(chosen)
+    weak = strength[inner[1:-1]] < 0.6 * np.minimum(capped[inner[:-2]], capped[inner[2:]])
+    chosen[inner[1:-1][weak & (beats[2:] - beats[:-2] < 1.25 * usual[1:])]] = False
+    chosen[best] = True
+    return chosen
+
+
+def _drift(slow: np.ndarray, peaks: np.ndarray, rate: float) -> np.ndarray:
+    """The mean of the half second after each peak minus that before it, per second."""
+    half = round(0.25 * rate)
+    mean = uniform_filter1d(slow, 2 * half + 1, mode="mirror")
+    return (mean.take(peaks + half, mode="clip") - mean.take(peaks - half, mode="clip")) * 2
