@@ -1,0 +1,273 @@
+"""Regularized naive Bayes (Shishkovets and Vorontsov 2016)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+
+from ...saved import Stored
+from ..inputs import Progress, no_progress, part_of, row_weights
+from ..parameters import check_parameters, parameter
+from .cohort import Cohort
+from .features import Features
+from .fitted import BayesCalibration, FittedBayes
+from .labels import class_members, disease_members, has_several_targets
+from .reference import default_reference
+from .tuning import AucCurve, InnerFolds
+
+FAMILY_NAMES = {
+    "auto": "Automatic",
+    "poisson": "Poisson (counts)",
+    "normal": "Normal (measurements)",
+    "bernoulli": "Bernoulli (present or absent)",
+}
+PENALTY_NAMES = {"none": "None", "l0": "L0 (keep or drop)", "l1": "L1 (shrink)"}
+
+
+@dataclass(eq=False, repr=False)
+class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
+    """A linear naive Bayes model of each class against a `reference` class, the healthy.
+
+    `y` holds labels, or a 0/1 column for each disease, in which case rows of zeros are the
+    reference. `tau` and `gamma` are tuned unless given; `gamma=0` turns the multiclass penalty
+    off. `totals` stand in for the rows' sums where X holds only some of the counted features.
+
+    Fitted: `classes_`, `coef_` (a row for each class but the reference, in class order),
+    `family_`, `reference_`, `tau_` and `gamma_`.
+    """
+
+    family: str = parameter("auto", "Family", choices=FAMILY_NAMES)
+    penalty: str = parameter("l1", "Penalty", choices=PENALTY_NAMES)
+    tau: float | None = parameter(
+        None, "Strength (tau)", low=0.0, high=1e15, hint="A stronger penalty keeps fewer features."
+    )
+    gamma: float | None = parameter(
+        None,
+        "Multiclass (gamma)",
+        low=0.0,
+        high=1e15,
+        hint="Makes diseases rely on different features. 0 turns it off.",
+    )
+    reference: Any = None
+    smoothing: float | None = parameter(
+        None, "Smoothing", low=0.0, high=1e6, hint="Added to each count; automatic is one count."
+    )
+    calibrate: bool = parameter(
+        True, "Calibrate probabilities", hint="Raw naive Bayes is far too sure of itself."
+    )
+    n_features: int | None = parameter(
+        None, "Most features", low=1, high=10**7, hint="The most features a disease may use."
+    )
+    exposure: bool = parameter(
+        True,
+        "Allow for the length of a recording",
+        hint="Poisson counts are taken relative to their row's total.",
+    )
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        progress: Progress = no_progress,
+        totals: ArrayLike | None = None,
+    ) -> "RegularizedNB":
+        for name in ("_cohort", "_fitted", "classes_"):
+            self.__dict__.pop(name, None)
+        self.partial_fit(X, y, None, sample_weight, groups, part_of(progress, 0, 0.2), totals)
+        self._fitted = self._solve(part_of(progress, 0.2, 1))
+        return self
+
+    def partial_fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        progress: Progress = no_progress,
+        totals: ArrayLike | None = None,
+    ) -> "RegularizedNB":
+        """Add a chunk of rows. Tuning and calibration wait until the model is used."""
+        check_parameters(self)
+        features = Features(X, totals)
+        if not features.rows:
+            raise ValueError("There are no rows to learn from.")
+        weights = row_weights(sample_weight, features.rows)
+        known = getattr(self, "classes_", None if classes is None else np.unique(classes))
+        exclusive = not has_several_targets(y)
+        if exclusive:
+            known, members = class_members(y, weights > 0, known)
+        else:
+            known, members = disease_members(y, weights > 0)
+        family = features.guess_family() if self.family == "auto" else self.family
+        if hasattr(self, "classes_"):
+            self._check_chunk(features, family, members.shape[1])
+        else:
+            self._cohort = Cohort(features, members.shape[1], family, self.exposure)
+        self._cohort.add(features, members, weights, groups, progress)
+        self.classes_, self.n_features_in_, self._exclusive = known, features.columns, exclusive
+        self.__dict__.pop("_fitted", None)
+        return self
+
+    def _check_chunk(self, features: Features, family: str, n_classes: int) -> None:
+        if not hasattr(self, "_cohort"):
+            raise ValueError("A saved model holds no training rows, so it cannot learn further.")
+        cohort, by_reach = self._cohort, ["bernoulli", "poisson", "normal"]
+        if cohort.sums.shape[2:] != (n_classes, features.columns) or (
+            cohort.exposure and cohort.given_totals != (features.totals is not None)
+        ):
+            raise ValueError("All chunks must have the same features, diseases and kind of totals.")
+        if by_reach.index(family) > by_reach.index(cohort.family):
+            raise ValueError(
+                f"The first chunk suited the {cohort.family} family, but this one does not. "
+                f"Start again with family='{family}'."
+            )
+
+    def _inner_folds(self) -> InnerFolds:
+        cohort = self._cohort
+        sizes = {index: cohort.class_weights[index] for index in cohort.arrivals}
+        if len(sizes) < 2:
+            raise ValueError("The data has fewer than two classes, so there is nothing to learn.")
+        if not self._exclusive:
+            reference = len(self.classes_)
+            if reference not in sizes:
+                raise ValueError("Add healthy rows, with none of the diseases, to compare with.")
+        elif self.reference is None:
+            reference = default_reference(self.classes_.tolist(), sizes)
+        else:
+            reference = next((c for c in sizes if self.classes_[c] == self.reference), -1)
+            if reference < 0:
+                raise ValueError(
+                    f"The reference class '{self.reference}' has no rows in the data. "
+                    "Choose another one."
+                )
+        # In order of appearance, so that not even ties are broken by the names of classes.
+        order = np.array([reference, *(index for index in sizes if index != reference)])
+        return InnerFolds(cohort, order, self.smoothing, self._exclusive)
+
+    def _solve(self, progress: Progress) -> FittedBayes:
+        folds, cohort, curves = self._inner_folds(), self._cohort, {}
+        tau = 0 if self.penalty == "none" else self.tau
+        if tau is None and self.penalty == "l0" and self.n_features:
+            tau = 0
+        gamma = self.gamma if len(folds.order) > 2 else 0
+        setting = np.array([tau or 0, gamma or 0, self.n_features or np.inf], float)
+        if tau is None:
+            curves["tau"] = folds.curve("tau", self.penalty, setting, part_of(progress, 0, 0.6))
+            good = curves["tau"].good_values()
+            setting[0] = good[len(good) // 2]
+        if gamma is None:
+            curves["gamma"] = folds.curve("gamma", self.penalty, setting, part_of(progress, 0.6, 1))
+            setting[1] = curves["gamma"].good_values()[0]
+        calibration = None
+        if self.calibrate:
+            scores = folds.scores(self.penalty, setting[None])[0]
+            calibration = BayesCalibration.learn(folds, scores)
+        sizes = cohort.class_weights[folds.order]
+        rivals = sizes[0] if self._exclusive or not calibration else cohort.weight - sizes[1:]
+        return FittedBayes(
+            family=cohort.family,
+            origin=cohort.origin,
+            needs_totals=cohort.given_totals,
+            exclusive=self._exclusive,
+            order=folds.order,
+            class_weights=cohort.class_weights.copy(),
+            priors=np.log(sizes[1:] / rivals),
+            rule=folds.whole.rule(self.penalty, setting[None]),
+            calibration=calibration,
+            tau=float(setting[0]),
+            gamma=float(setting[1]),
+            curves=curves,
+        )
+
+    @property
+    def fitted(self) -> FittedBayes:
+        if not hasattr(self, "classes_"):
+            raise NotFittedError("Fit the model first.")
+        if not hasattr(self, "_fitted"):
+            self._fitted = self._solve(no_progress)
+        return self._fitted
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The stored form leaves out the training rows and the patients' ids."""
+        state = {name: value for name, value in vars(self).items() if name != "_cohort"}
+        return {**state, "_fitted": self.fitted} if "classes_" in state else state
+
+    def predict_proba(self, X: Any, totals: ArrayLike | None = None) -> np.ndarray:
+        """A column a class; with several diagnoses, each disease's own probability."""
+        return self.fitted.probabilities(Features(X, totals))
+
+    def predict(self, X: Any, totals: ArrayLike | None = None) -> np.ndarray:
+        probabilities = self.predict_proba(X, totals)
+        if not self._exclusive:
+            return (probabilities > 0.5).astype(int)
+        return self.classes_[probabilities.argmax(axis=1)]
+
+    def evidence(self, X: Any, totals: ArrayLike | None = None) -> np.ndarray:
+        """What each feature adds to each class's log odds: rows x classes x features."""
+        return self.fitted.evidence(Features(X, totals))
+
+    def auc_curves(self, progress: Progress = no_progress) -> dict[str, AucCurve]:
+        """Cross-validated AUC along "features" and, where they apply, "tau" and "gamma".
+
+        The columns follow `fitted.order[1:]`. These scores chose the setting, so they flatter it.
+        """
+        fitted = self.fitted
+        if not hasattr(self, "_cohort"):
+            return fitted.curves
+        folds, curves = self._inner_folds(), dict(fitted.curves)
+        setting = np.array([fitted.tau, fitted.gamma, self.n_features or np.inf])
+        applies = {"features": True, "tau": self.penalty != "none", "gamma": len(folds.order) > 2}
+        for step, along in enumerate(applies):
+            if applies[along] and along not in curves:
+                # The number of features is varied on its own, as in the talk.
+                start = setting * (0, 0, 1) if along == "features" else setting
+                part = part_of(progress, step / 3, (step + 1) / 3)
+                curves[along] = folds.curve(along, self.penalty, start, part)
+        return curves
+
+    @property
+    def weights_(self) -> np.ndarray:
+        """`coef_` with a row for every class; the reference's is zero."""
+        weights = np.zeros((len(self.classes_), self.n_features_in_))
+        weights[self.fitted.order[1:]] = self.fitted.rule.weights
+        return weights
+
+    @property
+    def coef_(self) -> np.ndarray:
+        return self.weights_[np.arange(len(self.classes_)) != self.fitted.order[0]]
+
+    @property
+    def family_(self) -> str:
+        return self.fitted.family
+
+    @property
+    def reference_(self) -> Any:
+        """None with several diagnoses."""
+        return self.classes_[self.fitted.order[0]] if self._exclusive else None
+
+    @property
+    def tau_(self) -> float:
+        return self.fitted.tau
+
+    @property
+    def gamma_(self) -> float:
+        return self.fitted.gamma
+
+    def summary(self) -> dict[str, str]:
+        """What the fit chose, for people."""
+        used = np.count_nonzero(self.coef_.any(axis=0))
+        rows = {
+            "Family": FAMILY_NAMES[self.family_],
+            "Features": f"{used} of {self.n_features_in_}",
+        }
+        if self.penalty != "none":
+            rows["tau"] = f"{self.tau_:g}"
+        if len(self.fitted.order) > 2:
+            rows["gamma"] = f"{self.gamma_:g}"
+        return rows

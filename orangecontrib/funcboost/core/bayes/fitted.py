@@ -1,0 +1,108 @@
+"""A fitted naive Bayes model: its rule, and how the rule's scores become probabilities."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from ...saved import Stored
+from ..validation.calibration import fit_calibration, softmax
+from .features import Block, Features, dense
+from .rule import LinearRule
+from .tuning import AucCurve, InnerFolds
+
+
+@dataclass(eq=False)
+class BayesCalibration(Stored):
+    """A disease's log odds are `scale * score / exposure + intercept`."""
+
+    scales: np.ndarray
+    intercepts: np.ndarray
+    # Below this exposure a score per unit is mostly noise, so the log odds fade to the prior.
+    short: float
+
+    @classmethod
+    def learn(cls, folds: InnerFolds, scores: np.ndarray) -> "BayesCalibration | None":
+        """None if there were too few patients to score any of them out of fold."""
+        scores = np.vstack([np.zeros_like(scores[0]), scores])
+        if folds.exclusive:
+            problems = [(scores, folds.members.argmax(axis=0))]
+        else:
+            problems = [
+                (scores[[0, d]], folds.members[d].astype(int)) for d in range(1, len(scores))
+            ]
+        scales, intercepts = [], []
+        for problem in problems:
+            fit = fit_calibration(*problem, folds.weights)
+            if fit is None:
+                return None
+            scales += [fit[0]] * (len(fit[1]) - 1)
+            intercepts += list(fit[1][1:] - fit[1][0])
+        totals = folds.cohort.sample.totals
+        short = np.quantile(totals[totals > 0], 0.05) / 4 if folds.cohort.exposure else 1
+        return cls(np.array(scales), np.array(intercepts), float(short))
+
+
+@dataclass(eq=False)
+class FittedBayes(Stored):
+    family: str
+    origin: np.ndarray | None
+    needs_totals: bool
+    exclusive: bool  # one class a row, rather than any number of diseases
+    order: np.ndarray  # the reference, then the class of each row of the rule
+    class_weights: np.ndarray
+    priors: np.ndarray  # log odds before any evidence, one for each row of the rule
+    rule: LinearRule
+    calibration: BayesCalibration | None
+    tau: float
+    gamma: float
+    curves: dict[str, AucCurve]  # the paths that were searched
+
+    def probabilities(self, features: Features) -> np.ndarray:
+        n_classes = len(self.class_weights)
+        result = np.zeros((features.rows, n_classes - (not self.exclusive)))
+        for block in self._blocks(features):
+            exposures = self.rule.exposures(block, features.totals is not None)
+            logits = self.rule.scores(block, exposures)
+            factors, base = self._conversion(exposures)
+            logits *= factors
+            logits += base
+            if self.exclusive:
+                every = np.full((n_classes, len(exposures)), -np.inf)
+                every[self.order[0]], every[self.order[1:]] = 0, logits
+                result[block.rows] = softmax(every).T
+            else:
+                result[block.rows, self.order[1:]] = expit(logits).T
+        return result
+
+    def evidence(self, features: Features) -> np.ndarray:
+        """What each feature adds to each disease's log odds: rows x diseases x features."""
+        result = np.zeros((features.rows, len(self.class_weights), features.columns))
+        for block in self._blocks(features):
+            exposures = self.rule.exposures(block, features.totals is not None)
+            terms = dense(block.values)[:, None] * self.rule.weights
+            terms -= exposures[:, None, None] * self.rule.offsets
+            if block.missing is not None:
+                terms *= 1 - dense(block.missing)[:, None]
+            result[block.rows, self.order[1:]] = terms * np.atleast_3d(
+                np.transpose(self._conversion(exposures)[0])
+            )
+        return result if self.exclusive else result[:, :-1]
+
+    def _blocks(self, features: Features) -> Iterator[Block]:
+        columns = self.rule.weights.shape[1]
+        if features.columns != columns:
+            raise ValueError(f"The model expects {columns} features, not {features.columns}.")
+        if self.needs_totals and features.totals is None:
+            raise ValueError("The model was fitted with the rows' totals and needs them here too.")
+        return features.blocks(self.family, self.origin)
+
+    def _conversion(self, exposures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The factor and the term that turn scores into log odds."""
+        priors, calibration = self.priors[:, None], self.calibration
+        if calibration is None:
+            return np.ones((1, 1)), priors
+        enough = np.maximum(exposures, calibration.short)
+        shift = calibration.intercepts[:, None] - priors
+        return calibration.scales[:, None] / enough, priors + shift * (exposures / enough)

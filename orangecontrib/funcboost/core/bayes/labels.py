@@ -1,0 +1,43 @@
+"""Labels, or a 0/1 column for each disease, as a sparse table of who belongs to which class."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..inputs import encode_labels
+from .features import dense
+
+
+def has_several_targets(y: Any) -> bool:
+    return np.ndim(y) == 2 and np.shape(y)[1] > 1
+
+
+def class_members(
+    y: Any, counted: np.ndarray, classes: np.ndarray | None
+) -> tuple[np.ndarray, Any]:
+    """The classes, and their members among the rows that are `counted` and have a label."""
+    found, codes = encode_labels(y, len(counted))
+    if classes is None:
+        classes = found
+    places = pd.Index(classes).get_indexer(found)
+    if (places < 0).any():
+        raise ValueError(
+            f"The class '{found[places.argmin()]}' is new. Name all classes in the first call "
+            "of partial_fit."
+        )
+    counted = counted & (codes >= 0)
+    indices = places[codes[counted]]
+    parts = np.ones(len(indices)), indices, np.r_[0, counted.cumsum()]
+    return classes, sparse.csr_array(parts, (len(counted), len(classes)))
+
+
+def disease_members(y: Any, counted: np.ndarray) -> tuple[np.ndarray, Any]:
+    """The diseases' numbers, and their members. The last column holds those with no disease."""
+    y = np.asarray(dense(y), dtype=float)
+    if len(y) != len(counted) or not (np.isin(y, (0, 1)) | np.isnan(y)).all():
+        raise ValueError("Several diagnoses need, for each row, a 0 or 1 for each disease.")
+    counted = counted & ~np.isnan(y).any(axis=1)
+    members = np.column_stack([y == 1, (y == 0).all(axis=1)]) & counted[:, None]
+    return np.arange(y.shape[1]), sparse.csr_array(members, dtype=float)
