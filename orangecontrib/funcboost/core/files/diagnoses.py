@@ -10,11 +10,11 @@ import pandas as pd
 from ..bayes.reference import healthy_class
 from .cells import name_key, spellings, typed
 from .dialect import Dialect
+from .names import PATIENT, is_named, named
 from .source import FileError
 from .table import TableFile, open_table
 
 # Column names, in `name_key` form. Of several matches the earlier pattern wins.
-PATIENT = r"(patient|subject|participant|paciente|пациент)( ?(id|no|nr|number|code))?"
 _RECORD = [
     r"(record(ing)?|file|ecg|exam|study|registro|archivo|запись|файл)( ?(id|name|no|number))?",
     r"id|name",
@@ -51,8 +51,8 @@ def read_diagnoses(path: str | PathLike, dialect: Dialect | None = None) -> Diag
     """
     table = open_table(path, dialect)
     sheet = _sheet(table)
-    record = (_named(sheet, _RECORD) or list(sheet))[0]
-    patient = next(iter(_named(sheet, [PATIENT])), None)
+    record = (named(sheet, *_RECORD) or list(sheet))[0]
+    patient = next(iter(named(sheet, PATIENT)), None)
     notes = table.notes
     if unnamed := (sheet[record] == "").sum():
         notes.append(f"{unnamed} rows with no '{record}' were left out.")
@@ -61,14 +61,14 @@ def read_diagnoses(path: str | PathLike, dialect: Dialect | None = None) -> Diag
         raise FileError(f"{table.path.name} lists no recordings under its header.")
 
     rest = sheet.drop(columns=list({record, patient or record}))
-    if used := _named(rest, _DIAGNOSIS):
+    if used := named(rest, *_DIAGNOSIS):
         listed = [_listed(cells) for cells in rest[used].to_numpy()]
         if any("," in name for names in listed for name in names):
             listed = _split_at_commas(listed, notes)
     elif used := [name for name in rest if _is_yes_no(rest[name])]:
         listed = _ticked(rest[used])
         notes.append(f"These yes/no columns were read as diagnoses: {', '.join(used)}.")
-    elif rest.shape[1] == 1 and _named(sheet, _RECORD):
+    elif rest.shape[1] == 1 and named(sheet, *_RECORD):
         used, listed = list(rest), [_listed(cells) for cells in rest.to_numpy()]
         notes.append(f"The column '{used[0]}' was read as the diagnosis.")
     else:
@@ -88,7 +88,7 @@ def _sheet(table: TableFile) -> pd.DataFrame:
     """All cells as text, under the first row that names the columns."""
 
     def is_header(row: list[str]) -> bool:
-        known = [re.fullmatch("|".join(_RECORD + _DIAGNOSIS[:2]), name_key(c)) for c in row]
+        known = [is_named(c, *_RECORD, *_DIAGNOSIS[:2]) for c in row]
         return any(known) and len(row) - row.count("") > 1
 
     start = next((i for i, row in enumerate(table.rows[:20]) if is_header(row)), 0)
@@ -105,11 +105,6 @@ def _sheet(table: TableFile) -> pd.DataFrame:
             f"around cells that hold '{table.dialect.separator}'."
         )
     return sheet.drop(columns=[name for name in unnamed if (sheet[name] == "").all()])
-
-
-def _named(sheet: pd.DataFrame, patterns: list[str]) -> list[str]:
-    matches = ([name for name in sheet if re.fullmatch(p, name_key(name))] for p in patterns)
-    return next(filter(None, matches), [])
 
 
 def _listed(cells: np.ndarray) -> list[str]:
@@ -135,9 +130,7 @@ def _split_at_commas(listed: list[list[str]], notes: list[str]) -> list[list[str
 
 def _is_yes_no(column: pd.Series) -> bool:
     answers = {name_key(cell) for cell in column.unique()} - {""}
-    return (
-        bool(answers) and answers <= _YES | _NO and not re.fullmatch(_TRAIT, name_key(column.name))
-    )
+    return bool(answers) and answers <= _YES | _NO and not is_named(column.name, _TRAIT)
 
 
 def _ticked(columns: pd.DataFrame) -> list[list[str]]:

@@ -1,0 +1,162 @@
+"""Which layout a table has, judged by its first rows. Where two fit, the user must choose."""
+
+import numpy as np
+
+from ..cells import MISSING, is_number, plain
+from ..names import AXIS, CHANNEL, CLASS, ID, MAYBE_AXIS, PATIENT, REPEAT, is_named
+from ..source import FileError
+from ..table import TableFile
+from .header import column_names, find_channels, header_rows
+
+LAYOUTS = {
+    "rows": "Curves in rows, grid in the header",
+    "columns": "Curves in columns, grid in the first",
+    "long": "A row for each point (long format)",
+    "class-first": "No header, class first",
+    "class-last": "No header, class last",
+    "values": "No header, values only",
+}
+HEADERLESS = "headerless"  # one of the last three: the whole file decides which
+
+
+def ambiguous(table: TableFile, doubt: str, *layouts: str) -> FileError:
+    choices = " or ".join(f"'{LAYOUTS[layout]}' ({layout})" for layout in layouts)
+    return FileError(f"In {table.path.name}, {doubt}. Choose the layout: {choices}.")
+
+
+def is_monotone(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return len(steps) > 0 and bool((steps > 0).all() or (steps < 0).all())
+
+
+def is_counter(values: np.ndarray) -> bool:
+    return values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def _is_even(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return len(steps) > 1 and is_monotone(values) and np.ptp(steps) <= 0.02 * abs(steps[0])
+
+
+def _numbers(rows: list[list[str]]) -> np.ndarray:
+    return np.array(
+        [[plain(c).replace(",", ".") if is_number(c) else "nan" for c in row] for row in rows],
+        float,
+    )
+
+
+def guess_layout(table: TableFile) -> str:
+    if table.width == 1:
+        raise FileError(
+            f"{table.path.name} has one column, and a curve needs two points. Check the separator."
+        )
+    sample = _numbers([row[:300] + row[300:][-20:] for row in table.rows[:60]])
+    if len(table.rows) > 1 and not _has_header(table, sample):
+        return _without_header(table, sample[:, 0][~np.isnan(sample[:, 0])])
+    return _with_header(table, sample[header_rows(table) :, 0])
+
+
+def _has_header(table: TableFile, sample: np.ndarray) -> bool:
+    numeric = ~np.isnan(sample[0])
+    words = {i: c for i, c in enumerate(table.rows[0]) if c not in MISSING and not is_number(c)}
+    if 2 * len(words) > table.width or numeric.sum() < 2 and words:
+        return any(table.holds_numbers(i) for i in words)
+    for column, word in words.items():
+        if any(row[column] == word for row in table.rows[1:]):
+            continue
+        if is_named(word, ID, PATIENT, *CLASS) or table.holds_numbers(column):
+            return True
+    if any(row[column] == word for column, word in words.items() for row in table.rows[1:]):
+        return False
+    return not is_ucr(table) and _is_grid(table, sample[0, numeric], sample[1:, numeric])
+
+
+def is_ucr(table: TableFile) -> bool:
+    """Named as in the UCR archive, with a class first."""
+    first = table.rows[0]
+    return table.path.name.split(".")[0].endswith(("_TRAIN", "_TEST")) and (
+        all(is_number(cell) or cell in MISSING for cell in first)
+        and not (len(first) > 2 and is_monotone(_numbers([first])[0]))
+    )
+
+
+def _is_grid(table: TableFile, first: np.ndarray, rest: np.ndarray) -> bool:
+    """Whether a first row of numbers is the grid, and not the first curve."""
+    rest = rest[~np.isnan(rest).all(axis=1)]
+    if len(first) < 2 or not len(rest):
+        return True
+    low, high = np.fmin.reduce(rest), np.fmax.reduce(rest)
+    apart = np.maximum(low - first, first - high)
+    steps = np.diff(first)
+    if not (steps.any() and ((steps >= 0).all() or (steps <= 0).all())):
+        span = np.nanmax(high) - np.nanmin(low)
+        if len(rest) < 3 or np.mean(apart > 3 * span) < 0.9 or not span:
+            return False
+    else:
+        stands_out = len(rest) > 2 and np.mean(apart > high - low) > 0.5
+        rising = [is_monotone(row[~np.isnan(row)]) for row in rest]
+        if stands_out or (_is_even(first) and not any(map(_is_even, rest))):
+            return True
+        if len(first) > 4 and is_monotone(first) and np.mean(rising) < 0.25:
+            return True
+        if not is_monotone(first) or (len(first) < 5 and len(rest) > 3 and is_monotone(rest[:, 0])):
+            return False
+    raise ambiguous(
+        table, "the first row may be the grid or a curve", "rows", "values", "class-first"
+    )
+
+
+def _without_header(table: TableFile, first: np.ndarray) -> str:
+    if is_ucr(table) or len(first) < 4 or not is_monotone(first):
+        return HEADERLESS
+    if not all(table.holds_numbers(column, 0) for column in range(table.width)):
+        return HEADERLESS
+    if table.width == 2 or not is_counter(first) and (len(first) > 7 or _is_even(first)):
+        return "columns"
+    raise ambiguous(
+        table, "the first column may be the grid or not", "columns", "values", "class-first"
+    )
+
+
+def _with_header(table: TableFile, first: np.ndarray) -> str:
+    names, skip = column_names(table), header_rows(table)
+    channels = find_channels(names, str(table.dialect.decimal))
+    on_grid = {column for points in channels.values() for column in points}
+    others = [column for column in range(table.width) if column not in on_grid]
+    axes = [column for column in others if is_named(names[column], AXIS, MAYBE_AXIS)]
+    worded = any(not table.holds_numbers(column, skip) for column in others)
+    # Under `X850` or `850 nm` stand points; `s1`, `s2` may as well be curves or channels.
+    surely_grid = bool(channels) and set(channels) <= {"", "X", "x", "t", "V"}
+    keys = [c for c in others if is_named(names[c], ID, PATIENT, REPEAT, CHANNEL)]
+    repeats = any(len({row[c] for row in table.rows[skip:]}) < len(first) for c in keys)
+
+    first = first[~np.isnan(first)]
+    if not surely_grid and axes and repeats and (len(on_grid) < 13 or not channels):
+        return "long"
+    if sum(is_named(name, AXIS) for name in names[::2]) * 2 == table.width > 2 and axes[1:]:
+        return "columns"
+    if worded or keys or not is_monotone(first):
+        if channels:
+            if 0 in axes and is_named(names[0], AXIS) and not (worded or keys or surely_grid):
+                return "columns"
+            return "rows"
+        return "columns" if 0 in axes and not worded and len(set(first)) == len(first) else "long"
+    if not channels or is_named(names[0], AXIS) and 0 in axes:
+        return "columns"
+    if 0 in on_grid:
+        if len(first) < 5 or not _is_even(first) or not is_number(names[0]) or is_counter(first):
+            return "rows"
+        if not is_counter(np.array(list(channels[""].values()))):
+            return "rows"
+    elif is_named(names[0], *CLASS) or (surely_grid and is_counter(first) and 0 not in axes):
+        return "rows"
+    elif 0 in axes and not surely_grid:
+        return "columns"
+    elif surely_grid and not is_counter(np.array(list(next(iter(channels.values())).values()))):
+        if 0 not in axes and names[0]:
+            return "rows"
+    elif not is_counter(first) and len(first) > 4:
+        return "columns"
+    raise ambiguous(
+        table, "both the header and the first column may be the grid", "rows", "columns"
+    )

@@ -1,0 +1,155 @@
+"""A curve in each row, with or without a header, or a curve in each column."""
+
+import numpy as np
+
+from ...inputs import Progress
+from ..cells import MISSING, is_number, to_number
+from ..names import AXIS, CLASS, ID, PATIENT, is_named
+from ..source import FileError
+from ..table import TableFile
+from .guess import HEADERLESS, ambiguous, is_ucr
+from .header import column_names, distinct_names, find_channels, header_rows
+from .parts import Parts, as_text, gather, grid_order
+
+
+def read_rows(table: TableFile, progress: Progress) -> Parts:
+    names, skip, file = column_names(table), header_rows(table), table.path.name
+    channels, notes = find_channels(names, str(table.dialect.decimal)), []
+    if not channels:
+        free = [c for c, name in enumerate(names) if not is_named(name, ID, PATIENT, *CLASS)]
+        numeric = [column for column in free if table.holds_numbers(column, skip)]
+        channels = {"": {column: float(place) for place, column in enumerate(numeric, 1)}}
+        notes.append("The header holds no grid, so the numeric columns are points 1, 2, 3...")
+    grids, points = [], []
+    for found in channels.values():
+        grid = np.array(list(found.values()))
+        order = grid_order(grid, f"the header of {file}")
+        grids.append(grid[order])
+        points += np.array(list(found), dtype=int)[order].tolist()
+    others = sorted(set(range(table.width)) - set(points))
+    values, texts = table.read(points, others, skip, progress)
+
+    if all(np.array_equal(grid, grids[0]) for grid in grids):
+        parts = Parts(
+            values.reshape(len(values), len(grids), len(grids[0])), grids[0], list(channels)
+        )
+    else:
+        ends = np.cumsum([len(grid) for grid in grids])[:-1]
+        curves = [list(zip(grids, np.split(row, ends), strict=True)) for row in values]
+        parts = gather(curves, list(channels), file)
+    if skip == 3 and "class" in table.rows[2]:  # Orange's row of roles
+        names = [
+            "class" if role == "class" else name
+            for name, role in zip(names, table.rows[2], strict=True)
+        ]
+    for column, name, cells in zip(others, distinct_names(names, others), texts.T, strict=True):
+        if names[column] or any(cells):
+            parts.columns[name] = cells
+            if points and min(points) < column < max(points) and table.holds_numbers(column, skip):
+                notes.append(f"The column '{name}' stands among the points but is not on the grid.")
+    parts.notes += notes
+    return parts
+
+
+def read_headerless(table: TableFile, layout: str, progress: Progress) -> tuple[Parts, str]:
+    """The curves, and the layout, which is decided here if it is just `HEADERLESS`."""
+    last = table.width - 1
+    label = {"class-first": 0, "class-last": last}.get(layout)
+
+    def is_text(column: int) -> bool:
+        padded = any(row[column][:1] == "0" and row[column][1:].isdigit() for row in table.rows)
+        return column == label or padded or not table.holds_numbers(column, 0)
+
+    others = [column for column in range(table.width) if is_text(column)]
+    points = sorted(set(range(table.width)) - set(others))
+    values, texts = table.read(points, others, 0, progress)
+    names = ["class" if column == label else f"column {column + 1}" for column in others]
+    columns = dict(zip(names, texts.T, strict=True))
+    if layout == HEADERLESS and others:
+        layout = "values"
+        if others in ([0], [last]) and len(set(texts[:, 0])) < len(texts):
+            layout, columns = "class-last" if others[0] else "class-first", {"class": texts[:, 0]}
+    elif layout == HEADERLESS:
+        layout = _find_class(table, values)
+        if layout == "class-first":
+            values, columns = values[:, 1:], {"class": as_text(values[:, 0])}
+        elif layout == "class-last":
+            values, columns = values[:, :-1], {"class": as_text(values[:, -1])}
+    return Parts(values[:, None], np.arange(1.0, values.shape[1] + 1), columns=columns), layout
+
+
+def _find_class(table: TableFile, values: np.ndarray) -> str:
+    """A class is a column of a few whole numbers at one end, unlike the points beside it."""
+
+    def is_whole(block: np.ndarray) -> bool:
+        return bool((np.round(block) == block)[~np.isnan(block)].all())
+
+    if is_ucr(table):
+        return "class-first"
+    inner = values[:1000, 1:-1]
+    levels = np.median([len(np.unique(column)) for column in inner.T[:50]] or [0])
+    doubtful = []
+    for layout, end in (("class-first", values[:, 0]), ("class-last", values[:, -1])):
+        if is_whole(end) and np.isnan(end).mean() < 0.5:
+            classes = len(np.unique(end))
+            if 1 < classes < len(end) and (not is_whole(inner) or 3 * classes <= levels):
+                return layout
+            doubtful.append(layout)
+    if doubtful:
+        which = doubtful[0].removeprefix("class-")
+        raise ambiguous(
+            table, f"the {which} column may be the class or a point", *doubtful, "values"
+        )
+    return "values"
+
+
+def read_columns(table: TableFile, progress: Progress) -> Parts:
+    """Rows that start with a word, above or below the points, describe the curves."""
+    file, rows = table.path.name, table.rows
+    skip = next((i for i, row in enumerate(rows) if is_number(row[0])), len(rows))
+    if not skip and not all(is_number(cell) or cell in MISSING for cell in rows[0]):
+        skip = 1
+    fields = [row for i, row in enumerate(rows[:skip]) if i != 1 or table.header_rows < 2]
+    try:
+        numbers = table.read(range(table.width), (), skip, progress)[0]
+    except FileError:
+        numbers, below = _with_footer(table, skip, progress)
+        if not below:
+            raise
+        fields += below
+
+    names = rows[0] if skip else [""] * table.width
+    paired = table.width > 2 and table.width % 2 == 0 and all(is_named(n, AXIS) for n in names[::2])
+    curves = list(range(1, table.width, 2 if paired else 1))
+    if paired:
+        pairs = [numbers[:, c - 1 : c + 1] for c in curves]
+        pairs = [pair[~np.isnan(pair).all(axis=1)] for pair in pairs]
+        pairs = [pair[grid_order(pair[:, 0], file)] for pair in pairs]
+        parts = gather([[(pair[:, 0], pair[:, 1])] for pair in pairs], [""], file)
+    else:
+        curves = [c for c in curves if names[c] or not np.isnan(numbers[:, c]).all()]
+        order = grid_order(numbers[:, 0], file)
+        parts = Parts(
+            numbers.T[np.array(curves, dtype=int)[:, None], order][:, None], numbers[order, 0]
+        )
+    for place, row in enumerate(fields):
+        cells = np.array([row[c] * (row[c] not in MISSING) for c in curves], dtype=object)
+        name = row[0] or f"row {place + 1}"
+        if skip and not place and not is_named(name, ID, PATIENT, *CLASS):
+            name = "class" if 1 < len(set(cells)) <= len(cells) / 2 else "id"
+        parts.columns[f"{name} ({place + 1})" if name in parts.columns else name] = cells
+    return parts
+
+
+def _with_footer(table: TableFile, skip: int, progress: Progress) -> tuple[np.ndarray, list]:
+    """The points and the rows below them; no such rows if they are not what is wrong."""
+    cells = table.read((), range(table.width), skip, progress)[1]
+    end = len(cells)
+    while end and cells[end - 1, 0] and not is_number(cells[end - 1, 0]):
+        end -= 1
+    convert = np.vectorize(to_number, otypes=[float], excluded={1, 2})
+    try:
+        numbers = convert(cells[:end], table.dialect.decimal, table.decimal_chosen)
+    except ValueError:
+        return np.empty(0), []
+    return numbers, cells[end:].tolist()
