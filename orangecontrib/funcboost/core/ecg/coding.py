@@ -140,13 +140,16 @@ class Coding(Stored):
         elif (total := self._total(coded)) < (self.words or 1):
             reason = f"Too short: it has {total} words, and a row needs {self.words or 1}."
         else:
-            size = self.words or total
-            rows = total // size if self.rows == "windows" else 1
+            rows, size = self.row_count(coded), self.words or total
             words = words_in(coded.codograms[self.letters], self.letters, self.length)
             cells = words[: rows * size].reshape(rows, size) + columns * np.arange(rows)[:, None]
             counts = np.bincount(cells.ravel(), minlength=rows * columns).reshape(rows, columns)
             return Counts(counts, coded.verdict, reason)
         return Counts(np.empty((0, columns), int), UNUSABLE, reason)
+
+    def row_count(self, coded: Coded) -> int:
+        """For a usable recording."""
+        return self._total(coded) // self.words if self.rows == "windows" and self.words else 1
 
     def _total(self, coded: Coded) -> int:
         stretches = coded.codograms.get(self.letters, "").split()

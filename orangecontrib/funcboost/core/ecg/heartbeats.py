@@ -44,6 +44,16 @@ class BeatCutter:
         "Subtract the patient's own median beat",
         hint="Leaves how each beat departs from the usual one of its recording.",
     )
+    annotations: bool = parameter(
+        True,
+        "Label beats from annotation files",
+        hint="Where recordings have .atr files, the beat's type is the class, not the diagnosis.",
+    )
+    interval_features: bool = parameter(
+        False,
+        "Send the intervals as features",
+        hint="Otherwise they are metas. Functional LogitBoost can use them beside the curve.",
+    )
 
     @property
     def grid(self) -> np.ndarray:
@@ -83,7 +93,7 @@ class BeatCutter:
             return BeatCurves(curves, np.full(1, np.nan), usual, np.full(1, None))
         times = beats.times[chosen]
         whole = np.isfinite(curves).all(axis=(1, 2))
-        labels = _labels(times, read_beat_types(path))
+        labels = _labels(times, read_beat_types(path) if self.annotations else None)
         return BeatCurves(curves[whole], times[whole], intervals[whole], labels[whole])
 
     def _cut(self, recording: Recording, times: np.ndarray, progress: Progress) -> np.ndarray:

@@ -61,7 +61,7 @@ def measure(shapes: np.ndarray, times: np.ndarray) -> Complexes:
 
 
 def interpolator(rate: float, grid: np.ndarray) -> np.ndarray:
-    """The matrix that filters `windows` and resamples them to `grid`, in seconds from the center."""
+    """The matrix that filters `windows` and resamples them to `grid`, in seconds."""
     half = int((abs(grid).max() + REACH) * rate)
     lags = np.arange(-half, half + 1)[:, None] / rate - grid
     return low_pass(lags, min(CUTOFF, 0.4 * rate), REACH)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path, PurePosixPath
 
 from ..inputs import Progress, no_progress
@@ -24,6 +25,7 @@ _CLUTTER = r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx"
 @dataclass(frozen=True)
 class Folder:
     recordings: dict[Path, str]  # each with its path within the folder
+    parts: dict[Path, list[Path]]  # the other files that a recording is made of
     sheets: list[Path]  # tables named like a sheet of diagnoses
     skipped: list[tuple[str, str]]  # with the reason
 
@@ -32,24 +34,26 @@ def scan(
     paths: Sequence[Path], ignored: Collection[Path] = (), progress: Progress = no_progress
 ) -> Folder:
     """What may be recordings among files, and in folders with their subfolders."""
-    if missing := [path for path in paths if not path.exists()]:
-        if len(missing) == len(paths):
-            raise FileError(f"{missing[0]} was not found. Choose the recordings again.")
+    missing = [path for path in paths if not path.exists()]
+    if missing and len(missing) == len(paths):
+        raise FileError(f"{missing[0]} was not found. Choose the recordings again.")
     skipped = [(path.name, "It was not found.") for path in missing]
-    files = {}
+    files: dict[Path, str] = {}
     for path in paths:
-        files.update(_walk(path, skipped, progress) if path.is_dir() else {})
-        if path.is_file():
+        if path.is_dir():
+            files.update(_walk(path, skipped, progress))
+        elif path.exists():
             header = path.with_suffix(".hea")
             main = header if path.suffix.lower() not in SUFFIXES and header.is_file() else path
             files[main] = main.name
-    parts = set(ignored)
-    for header in (path for path in files if path.suffix == ".hea"):
+    headers = [path for path in files if path.suffix == ".hea"]
+    folder = Folder({}, {}, [], skipped)
+    for header in headers:
         progress(0)
         with suppress(Exception):  # reading the record will tell what is wrong with it
-            parts.update(wfdb_parts(header))
-    records = {path.with_suffix("") for path in files if path.suffix == ".hea"}
-    folder = Folder({}, [], skipped)
+            folder.parts[header] = wfdb_parts(header)
+    parts = set(ignored).union(*folder.parts.values())
+    records = {os.path.splitext(header)[0] for header in headers}
     for path, name in files.items():
         suffix = path.suffix.lower()
         if path in parts:
@@ -58,7 +62,7 @@ def scan(
             folder.sheets.append(path)
         elif suffix in SUFFIXES:
             folder.recordings[path] = name
-        elif path.with_suffix("") not in records:
+        elif os.path.splitext(path)[0] not in records:
             data = suffix in (".dat", ".mat")
             skipped.append((name, "It has no WFDB header (.hea)." if data else "No ECG format."))
     return folder
@@ -117,10 +121,7 @@ def match_ids(names: Sequence[str], ids: Collection[str]) -> list[str | None]:
 
     found: list[str | None] = [None] * len(names)
     folders = [name.rpartition("/")[0] for name in names]
-    for own, key in [
-        (names, str),
-        *((o, k) for o in (names, folders) for k in (tidy, last, unpadded)),
-    ]:
+    for own, key in product((names, folders), (str.strip, _bare, tidy, last, unpadded)):
         free = defaultdict(list)
         for each in set(ids).difference(found):
             free[key(each)].append(each)

@@ -1,0 +1,163 @@
+"""Word counts as features that a model computes by itself from new recordings."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from Orange.data import ContinuousVariable, Domain, Table
+from Orange.data.util import SharedComputeValue
+
+from ..core.ecg import columns as names
+from ..core.ecg.coding import ALPHABETS, GOOD, Coded, Coding
+from ..core.ecg.codogram import all_words
+from ..core.ecg.counts import count_cohort, differs_by_class
+from ..core.inputs import Progress, no_progress
+from ..saved import Stored
+from .ecg_tables import (
+    derived_table,
+    for_each_recording,
+    has_recordings,
+    numbers,
+    target_matrix,
+    texts,
+)
+from .tables import Mismatch
+
+
+@dataclass(frozen=True)
+class WordCounter(Stored):
+    """Counts a table's words as those of the training data were counted."""
+
+    coding: Coding  # settled
+    column: str | None = None  # of ready-made codograms
+
+    def variables(self) -> list[ContinuousVariable]:
+        return [
+            ContinuousVariable(word, number_of_decimals=0, compute_value=WordCount(self, index))
+            for index, word in enumerate(all_words(self.coding.letters, self.coding.length))
+        ]
+
+    def __call__(self, table: Table) -> np.ndarray:
+        return self.assess(table)[0]
+
+    def assess(self, table: Table) -> tuple[np.ndarray, list[tuple[str, str]]]:
+        """The counts, NaN for an unusable recording, and each row's verdict and reason."""
+        coding = self.coding
+        column = self.column if self.column and self.column in table.domain else None
+        can_code = column or has_recordings(table.domain)
+        ready = _ready_counts(table, coding)
+        if ready is not None and (not can_code or (ready.sum(axis=1) == coding.words).all()):
+            return ready, _stated_quality(table)
+        if not can_code:
+            wanted = f"the column '{self.column}' or " if self.column else ""
+            raise Mismatch(f"This model needs {wanted}recordings from Import ECG.")
+        counted = [coding.count(coded) for coded in code_rows(table, column)]
+        windows = np.nan_to_num(numbers(table, names.WINDOW), nan=1).astype(int) - 1
+        counts = np.full((len(table), len(coding.letters) ** coding.length), np.nan)
+        for row, (each, window) in enumerate(zip(counted, windows, strict=True)):
+            if len(each.rows):
+                counts[row] = each.rows[np.clip(window, 0, len(each.rows) - 1)]
+        return counts, [(each.verdict, each.reason) for each in counted]
+
+
+class WordCount(Stored, SharedComputeValue):
+    def __init__(self, counter: WordCounter, index: int):
+        super().__init__(counter)
+        self.index = index
+
+    def compute(self, data: Table, counts: np.ndarray) -> np.ndarray:
+        return counts[:, self.index]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, WordCount) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash((self.compute_shared, self.index))
+
+
+class Codograms(NamedTuple):
+    data: Table | None
+    unusable: Table | None
+    coding: Coding  # settled
+    confounded: list[str]  # what differs between the classes and should not
+
+
+def code_rows(
+    table: Table, column: str | None = None, progress: Progress = no_progress
+) -> list[Coded]:
+    """Each row's codogram, from a text column or else from its recording: the slow step."""
+    if column:
+        return [Coded.of_text(text) for text in texts(table, column)]
+    return for_each_recording(lambda source, poll: Coded.of_file(*source, poll), table, progress)
+
+
+def count_rows(
+    table: Table,
+    coded: list[Coded],
+    coding: Coding,
+    column: str | None = None,
+    progress: Progress = no_progress,
+) -> Codograms:
+    found = count_cohort(coded, coding, progress)
+    features = WordCounter(found.coding, column).variables()
+    data = derived_table(table, found.sources, features, found.counts, found.metas)
+    remarks = [remark.take(found.unusable) for remark in found.remarks]
+    unusable = derived_table(table, found.unusable, metas=remarks)
+    lengths = np.array([each.beats for each in coded]) if column else numbers(table, names.DURATION)
+    suspects = [("sampling rate", numbers(table, names.RATE), 1.02), ("length", lengths, 1.1)]
+    confounded = [
+        name
+        for name, values, ratio in suspects
+        if differs_by_class(values, target_matrix(table), ratio)
+    ]
+    return Codograms(data or None, unusable or None, found.coding, confounded)
+
+
+def codogram_table(table: Table) -> Table:
+    """What Codogram sends at its defaults."""
+    return count_rows(table, code_rows(table), Coding()).data
+
+
+def adopt_counts(table: Table) -> Codograms | None:
+    """A table that `funcboost encode` wrote, made to code new recordings; None for any other."""
+    lengths = {len(var.name) for var in table.domain.attributes if not var.compute_value}
+    if len(lengths) != 1 or (length := lengths.pop()) > 5 or not len(table):
+        return None
+    for alphabet in ALPHABETS:
+        counts = _ready_counts(table, Coding(length=length, alphabet=alphabet))
+        if counts is not None and np.isfinite(counts).all():
+            totals = np.unique(counts.sum(axis=1))
+            rows = "windows" if names.WINDOW in table.domain else "equal"
+            size = (rows, int(totals[0])) if len(totals) == 1 else ("whole", None)
+            coding = Coding(*size, length, alphabet)
+            data = derived_table(
+                table, np.arange(len(table)), WordCounter(coding).variables(), counts
+            )
+            return Codograms(data, None, coding, [])
+    return None
+
+
+def recording_quality(table: Table, domain: Domain) -> list[tuple[str, str]]:
+    """Each row's verdict and its reason, for a model with this domain."""
+    for var in domain.attributes:
+        source = var
+        while source is not None and not isinstance(source.compute_value, WordCount):
+            source = getattr(source.compute_value, "variable", None)  # through preprocessors
+        if source is not None:
+            if source in table.domain:
+                return _stated_quality(table)
+            return source.compute_value.compute_shared.assess(table)[1]
+    return _stated_quality(table)
+
+
+def _stated_quality(table: Table) -> list[tuple[str, str]]:
+    verdicts = [verdict or GOOD for verdict in texts(table, names.QUALITY)]
+    return list(zip(verdicts, texts(table, names.REASON), strict=True))
+
+
+def _ready_counts(table: Table, coding: Coding) -> np.ndarray | None:
+    places = {var.name: i for i, var in enumerate(table.domain.attributes) if var.is_continuous}
+    words = all_words(coding.letters, coding.length)
+    if not all(word in places for word in words) or table.is_sparse():
+        return None
+    return table.X[:, [places[word] for word in words]]

@@ -1,0 +1,229 @@
+"""`funcboost encode`: the Codogram widget's table for an archive, with no Canvas."""
+
+import csv
+import json
+import os
+import sys
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, delayed, parallel_config
+
+from .core.ecg import columns as names
+from .core.ecg.coding import Coded, Coding
+from .core.ecg.codogram import all_words
+from .core.ecg.cohort import Cohort, Opened, assemble
+from .core.ecg.columns import Column, fold_columns
+from .core.ecg.counts import CohortCounts, count_cohort
+from .core.files.diagnoses import read_diagnoses
+from .core.files.ecg import read_ecg
+from .core.files.ecg_folder import Folder, scan
+from .core.parameters import check_parameters, parameters
+
+Encoded = tuple[Opened, Coded] | str  # or why the file was skipped
+SEPARATORS = {".tab": "\t", ".tsv": "\t", ".csv": ","}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", metavar="FOLDER", type=Path, help="the recordings; subfolders are searched too")
+    add("--diagnoses", metavar="SHEET", type=Path, help="default: the sheet found in FOLDER")
+    add("--out", metavar="TABLE", type=Path, required=True, help="a .tab or .csv file for Orange")
+    add("--lead", help="default: II, else the first ECG lead")
+    add("--rate", type=float, help="in Hz, for text traces with no time column")
+    add("--jobs", type=int, default=-1, help="local cores to use (default: all)")
+    add("--dask", metavar="ADDRESS", help="a Dask scheduler whose workers see FOLDER at its path")
+    for name, declared in parameters(Coding).items():
+        kind = {"choices": list(declared.choices)} if declared.choices else {"type": int}
+        add(
+            f"--{name}", default=declared.default, help=f"{declared.label}. {declared.hint}", **kind
+        )
+
+
+def main(args: Namespace) -> int:
+    coding = Coding(**{name: getattr(args, name) for name in parameters(Coding)})
+    check_parameters(coding)
+    out = args.out.absolute()
+    if out.suffix.lower() not in SEPARATORS:
+        raise ValueError("The name after --out must end in .tab or .csv.")
+    sheet = args.diagnoses and args.diagnoses.absolute()
+    if sheet:
+        read_diagnoses(sheet)  # a bad sheet should show now, not after hours
+    journal, report = Path(f"{out}.progress"), Path(f"{out}.skipped.csv")
+    folder = scan([args.folder.absolute()], [sheet, journal, report])
+    _protect_inputs(out, folder, sheet)
+    folder.recordings.pop(out, None)
+
+    results = _encode_folder(folder, journal, args)
+    opened = {path: got if isinstance(got, str) else got[0] for path, got in results.items()}
+    cohort = assemble(folder, opened, sheet)
+    counted = count_cohort([results[path][1] for path in cohort.files], coding)  # type: ignore[misc]
+    ids, reasons = cohort.metas[0].values, counted.remarks[-1].values
+    problems = [*cohort.skipped, *cohort.unmatched]
+    problems += [(ids[row], reasons[row]) for row in counted.unusable]
+    report.unlink(missing_ok=True)
+    if problems:
+        _write(report, [("file or id", "reason"), *problems])
+    if not len(counted.counts):
+        listed = f" See {report}." if problems else ""
+        raise ValueError(f"{args.folder} has no usable recording.{listed}")
+    _write(out, _table_rows(cohort, counted))
+    journal.unlink()
+
+    print(f"Wrote {len(counted.counts):,} rows of {counted.coding.words or 'all'} words to {out}.")
+    for note in (
+        cohort.notes if cohort.sheet else ["No sheet of diagnoses: the table has no class."]
+    ):
+        print(note)
+    if problems:
+        print(
+            f"{len(cohort.skipped):,} files were skipped, {len(cohort.unmatched):,} ids unmatched "
+            f"and {len(counted.unusable):,} recordings unusable: see {report}."
+        )
+    return 0
+
+
+def _protect_inputs(out: Path, folder: Folder, sheet: Path | None) -> None:
+    """Among the inputs, only a table that this command wrote may be replaced."""
+    if out.exists() and out in (sheet, *folder.sheets, *folder.recordings):
+        with out.open("rb") as stream:
+            if (
+                not stream.read(1).startswith((b"A", b"U"))
+                or b"heart rate" not in stream.readline()
+            ):
+                raise ValueError(f"{out.name} is one of the inputs. Give --out another name.")
+
+
+def encode_file(path: str, lead: str | None, rate: float | None) -> tuple[str, Encoded]:
+    """One job, for a thread, a process or another machine."""
+    if not os.path.lexists(path):
+        raise OSError(f"A worker cannot see {path}. Every worker needs the folder at that path.")
+    try:
+        recording = read_ecg(path, lead, rate)
+        return path, (Opened.of(recording), Coded.of_beats(recording.beats()))
+    except ValueError as error:
+        return path, str(error)
+
+
+def _encode_folder(folder: Folder, journal: Path, args: Namespace) -> dict[Path, Encoded]:
+    """Each result is added to the journal at once, and taken from there on the next run."""
+    keys = {
+        str(path): [
+            args.lead,
+            args.rate,
+            *map(_stamp, [path, *dict.fromkeys(folder.parts.get(path, []))]),
+        ]
+        for path in folder.recordings
+    }
+    results: dict[str, Encoded] = {}
+    with journal.open("a+", encoding="ascii", errors="replace") as stream:
+        stream.seek(0)
+        for line in stream:
+            with suppress(ValueError, TypeError):  # a line that was cut off
+                path, key, opened, coded = json.loads(line)
+                if keys.get(path) == key:
+                    results[path] = Opened(*opened), Coded(*coded)
+        if results:
+            print(f"Resuming: {len(results):,} of {len(keys):,} files are done.", file=sys.stderr)
+        waiting = [path for path in keys if path not in results]
+        size = sum(stamp[0] for path in waiting for stamp in keys[path][2:])
+        shown = -np.inf
+        for path, result in _run(waiting, size, args):
+            results[path] = result
+            if not isinstance(result, str):  # a file that failed is tried again
+                print(
+                    "\n" + json.dumps([path, keys[path], *result]), end="", file=stream, flush=True
+                )
+            if time.monotonic() > shown + 1 or len(results) == len(keys):
+                shown = time.monotonic()
+                end = "\r" if sys.stderr.isatty() and len(results) < len(keys) else "\n"
+                print(f"Encoded {len(results):,} of {len(keys):,} files", end=end, file=sys.stderr)
+    return {path: results[str(path)] for path in folder.recordings}
+
+
+def _stamp(path: Path) -> list[int]:
+    with suppress(OSError):
+        status = path.stat()
+        return [status.st_size, status.st_mtime_ns]
+    return [0, 0]
+
+
+def _run(paths: list[str], size: int, args: Namespace) -> Iterator[tuple[str, Encoded]]:
+    """The results in the order in which they come. `size` is that of all the files, in bytes."""
+    with ExitStack() as stack:
+        backend, jobs = "loky", args.jobs
+        if args.dask:
+            backend, jobs = "dask", -1
+            _connect(args.dask, stack)
+        elif len(paths) / 2000 + size / 200e6 < 2:  # done before new processes would have started
+            backend, jobs = "threading", jobs if size > len(paths) * 2e5 else 1
+        stack.enter_context(parallel_config(backend))
+        parallel = Parallel(jobs, return_as="generator_unordered")
+        try:
+            yield from parallel(delayed(encode_file)(path, args.lead, args.rate) for path in paths)
+        except BrokenExecutor:
+            raise OSError(
+                "A worker was stopped, perhaps for lack of memory. Nothing is lost: "
+                "run the command again, with fewer --jobs."
+            ) from None
+
+
+def _connect(address: str, stack: ExitStack) -> None:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError('--dask needs Dask: pip install "Orange3-FuncBoost[dask]"') from None
+    stack.enter_context(Client(address, timeout=10))
+
+
+def _table_rows(cohort: Cohort, counted: CohortCounts) -> Iterator[Sequence]:
+    """Under Orange's three header rows: names, types and roles."""
+    targets = [column.take(counted.sources) for column in cohort.targets]
+    metas = [column.take(counted.sources) for column in cohort.metas] + counted.metas
+    patients = next(column.values for column in metas if column.name == names.PATIENT)
+    labels = np.column_stack([np.empty((len(patients), 0)), *(c.values for c in targets)])
+    columns = targets + metas + fold_columns(labels, patients)
+    words = all_words(counted.coding.letters, counted.coding.length)
+    yield words + [column.name for column in columns]
+    yield ["continuous"] * len(words) + [_type(column) for column in columns]
+    yield [""] * len(words) + ["class"] * len(targets) + ["meta"] * (len(columns) - len(targets))
+    for counts, *cells in zip(counted.counts, *map(_cells, columns), strict=True):
+        yield counts.astype(int).tolist() + cells
+
+
+def _type(column: Column) -> str:
+    if len(column.categories) > 1:
+        return " ".join(value.replace(" ", r"\ ") for value in column.categories)
+    if column.categories:
+        return "discrete"
+    return "string" if column.values.dtype == object else "continuous"
+
+
+def _cells(column: Column) -> list:
+    values = column.values.tolist()
+    if column.values.dtype == object:
+        return values
+    label = (lambda code: column.categories[int(code)]) if column.categories else float
+    return ["" if np.isnan(value) else label(value) for value in values]
+
+
+def _write(path: Path, rows: Iterable[Sequence]) -> None:
+    """The file appears whole or not at all. In a CSV file, no text can run as a formula."""
+    if path.suffix.lower() == ".csv":
+        formula = tuple("=+-@")
+        rows = (
+            [
+                f"'{cell}" if isinstance(cell, str) and cell.startswith(formula) else cell
+                for cell in row
+            ]
+            for row in rows
+        )
+    partial = path.with_name(f".{path.name}.partial")
+    with partial.open("w", encoding="utf-8", errors="replace", newline="") as stream:
+        csv.writer(stream, delimiter=SEPARATORS[path.suffix.lower()]).writerows(rows)
+    partial.replace(path)
