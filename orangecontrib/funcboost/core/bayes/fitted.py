@@ -51,16 +51,17 @@ class FittedBayes(Stored):
     needs_totals: bool
     exclusive: bool  # one class a row, rather than any number of diseases
     order: np.ndarray  # the reference, then the class of each row of the rule
-    class_weights: np.ndarray
+    class_shares: np.ndarray
     priors: np.ndarray  # log odds before any evidence, one for each row of the rule
     rule: LinearRule
+    gains: np.ndarray  # the log-likelihood that each weight gains when it is not penalised
     calibration: BayesCalibration | None
     tau: float
     gamma: float
     curves: dict[str, AucCurve]  # the paths that were searched
 
     def probabilities(self, features: Features) -> np.ndarray:
-        n_classes = len(self.class_weights)
+        n_classes = len(self.class_shares)
         result = np.zeros((features.rows, n_classes - (not self.exclusive)))
         for block in self._blocks(features):
             exposures = self.rule.exposures(block, features.totals is not None)
@@ -78,7 +79,7 @@ class FittedBayes(Stored):
 
     def evidence(self, features: Features) -> np.ndarray:
         """What each feature adds to each disease's log odds: rows x diseases x features."""
-        result = np.zeros((features.rows, len(self.class_weights), features.columns))
+        result = np.zeros((features.rows, len(self.class_shares), features.columns))
         for block in self._blocks(features):
             exposures = self.rule.exposures(block, features.totals is not None)
             terms = dense(block.values)[:, None] * self.rule.weights

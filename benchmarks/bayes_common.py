@@ -1,0 +1,43 @@
+"""What the naive Bayes benchmarks share: the talk's variants, tested as Diagnostic Test does."""
+
+import numpy as np
+from sklearn.base import clone
+
+from orangecontrib.funcboost.core import RegularizedNB
+
+PENALTIES = {"plain": "none", "L0": "l0", "L1": "l1"}
+
+
+def variants(reference):
+    """Each family and penalty, alone and with the multiclass regularizer (MR)."""
+    for family in ("poisson", "normal"):
+        for gamma, suffix in ((0, ""), (None, " + MR")):
+            for name, penalty in PENALTIES.items():
+                model = RegularizedNB(family, penalty, gamma=gamma, reference=reference)
+                yield f"{family.title()} {name}{suffix}", model
+
+
+def cross_validate(trial, estimator, X, y, groups=None):
+    def fit_predict(train, test, progress):
+        model, classes = clone(estimator), y.max() + 1
+        used = [set(range(X.shape[1]))] * classes
+        if isinstance(model, RegularizedNB):
+            model.fit(X[train], y[train], groups=None if groups is None else groups[train])
+            rows = dict(zip(model.classes_, model.weights_, strict=True))
+            used = [set(np.flatnonzero(rows.get(index, []))) for index in range(classes)]
+        else:
+            model.fit(X[train], y[train])
+        chances = np.zeros((len(test), classes))
+        chances[:, model.classes_] = model.predict_proba(X[test])
+        return chances, used
+
+    return trial.run(fit_predict)
+
+
+def log_loss(trial, outcome):
+    return -np.log(np.maximum(outcome.probabilities[trial.truth], 1e-15)).mean()
+
+
+def overall(outcome, against):
+    """The mean over the diseases, or the only disease; None if there is no such comparison."""
+    return next((each for each in outcome.findings[::-1] if each.against == against), None)

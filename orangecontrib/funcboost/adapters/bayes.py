@@ -1,0 +1,159 @@
+"""Regularized naive Bayes as an Orange learner, scorer and model."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from Orange.data import (
+    ContinuousVariable,
+    DiscreteVariable,
+    Domain,
+    StringVariable,
+    Table,
+    Variable,
+)
+from Orange.data.util import get_unique_names_duplicates
+from Orange.preprocess import Continuize
+from Orange.preprocess.score import LearnerScorer
+
+from ..core.bayes.estimator import RegularizedNB
+from ..core.bayes.features import dense
+from ..core.bayes.reference import healthy_class
+from ..core.inputs import Progress, no_progress
+from .bayes_tables import (
+    diagnosis_names,
+    disease_matrix,
+    find_total,
+    require_columns,
+    row_totals,
+    total_variable,
+    yes_index,
+)
+from .estimators import EstimatorLearner, EstimatorModel, fit_arguments
+from .tables import find_patient
+
+
+class RegularizedNBModel(EstimatorModel):
+    """`total` is the column with the rows' exposure, if the model learned from a cut-down table."""
+
+    def __init__(self, estimator: RegularizedNB, domain: Domain):
+        super().__init__(estimator, domain)
+        self.total = find_total(domain) if estimator.fitted.needs_totals else None
+
+    @property
+    def class_names(self) -> list[str]:
+        """The name of each of the estimator's classes, or diseases."""
+        names = diagnosis_names(self.domain)
+        return [names[index] for index in self.estimator.classes_]
+
+    @property
+    def reference_name(self) -> str:
+        if self.domain.class_var is None:
+            return "healthy"
+        return self.domain.class_var.values[self.estimator.reference_]
+
+    @property
+    def selected(self) -> np.ndarray:
+        """The indices of the features that some disease uses."""
+        return np.flatnonzero(self.estimator.coef_.any(axis=0))
+
+    def data_to_model_domain(self, data: Table, progress_callback: Callable = no_progress) -> Table:
+        features, total = self.domain.attributes, self.total
+        if total is None and not all(var in data.domain for var in features):
+            total = find_total(data.domain, len(features))
+        has_exposure = self.estimator.fitted.rule.shares is not None
+        # Dropped features matter only through the row's total.
+        needed = np.arange(len(features)) if has_exposure and total is None else self.selected
+        wanted, metas = [features[i] for i in needed], [total] if total else []
+        require_columns(data.domain, wanted + metas)
+        if data.domain.attributes == features and find_total(data.domain) == total:
+            return data
+        part = data.transform(Domain(wanted, None, metas))
+        X = part.X
+        if len(wanted) < len(features):
+            X = np.full((len(data), len(features)), np.nan)
+            X[:, needed] = dense(part.X)
+        return Table.from_numpy(Domain(features, None, metas), X, metas=part.metas, ids=data.ids)
+
+    def predict_storage(self, data: Table) -> np.ndarray:
+        return self.predict(data.X, row_totals(data))
+
+    def predict(self, X: Any, totals: np.ndarray | None = None) -> np.ndarray:
+        chances = self.estimator.predict_proba(X, totals)
+        if self.domain.class_var is not None:
+            return self.for_all_classes(chances)
+        is_yes = np.eye(2, dtype=bool)[[yes_index(target) for target in self.domain.class_vars]]
+        return np.where(is_yes, chances[..., None], 1 - chances[..., None])
+
+    def gains(self) -> np.ndarray:
+        """The log-likelihood that each feature gains, over the diseases that use it."""
+        fitted = self.estimator.fitted
+        return (fitted.gains * (fitted.rule.weights != 0)).sum(axis=0)
+
+    def coefficients(self) -> Table:
+        """A row for each selected feature, best first, and a column of weights for each disease."""
+        diseases = np.sort(self.estimator.fitted.order[1:])
+        names = get_unique_names_duplicates(
+            ["feature", "gain", *(self.class_names[index] for index in diseases)]
+        )
+        gains, rows = self.gains(), self.selected
+        rows = rows[np.argsort(-gains[rows], kind="stable")]
+        table = Table.from_numpy(
+            Domain(list(map(ContinuousVariable, names[1:])), None, [StringVariable(names[0])]),
+            np.vstack([gains, self.estimator.weights_[diseases]]).T[rows],
+            metas=np.array([var.name for var in self.domain.attributes], object)[rows, None],
+        )
+        table.name = "coefficients"
+        return table
+
+    def select_features(self, data: Table) -> Table:
+        """The data cut down to the selected features, with each row's total if that matters."""
+        features, domain = self.domain.attributes, data.domain
+        metas = domain.metas
+        if self.estimator.fitted.rule.shares is not None and self.total is None:
+            metas += (total_variable(domain, features),)
+        if (patient := find_patient(domain)) is not None and patient not in metas:
+            metas += (patient,)
+        return data.transform(
+            Domain([features[i] for i in self.selected], domain.class_vars, metas)
+        )
+
+
+class RegularizedNBLearner(EstimatorLearner, LearnerScorer):
+    """`reference` is the name of a class."""
+
+    ESTIMATOR = RegularizedNB
+    __returns__ = RegularizedNBModel
+    name = "Regularized Naive Bayes"
+    supports_multiclass = True
+    feature_type = Variable
+    class_type = DiscreteVariable
+
+    def fit_storage(self, data: Table, progress: Progress = no_progress) -> RegularizedNBModel:
+        if data.domain.has_discrete_attributes():
+            data = Continuize(multinomial_treatment=Continuize.FirstAsBase)(data)
+        arguments = fit_arguments(data)
+        if data.domain.class_var is None:
+            arguments["y"] = disease_matrix(data)
+        estimator = self.make_estimator(reference=self._reference_index(data))
+        estimator.fit(data.X, **arguments, progress=progress, totals=row_totals(data))
+        return RegularizedNBModel(estimator, data.domain)
+
+    def _reference_index(self, data: Table) -> int | None:
+        target = data.domain.class_var
+        if target is None:
+            return None
+        sizes = np.bincount(data.Y.astype(int), data.W if data.has_weights() else None)
+        present = [target.values[index] for index in np.flatnonzero(sizes)]
+        name = self.params["reference"]
+        if name is None:
+            name = healthy_class(present)
+        elif name not in present:
+            raise ValueError(
+                f"The reference class '{name}' has no rows in the data. Choose another one."
+            )
+        return None if name is None else target.values.index(name)
+
+    def score(self, data: Table) -> tuple[np.ndarray, tuple[Variable, ...]]:
+        model = self(data)
+        return model.gains(), model.domain.attributes

@@ -1,0 +1,69 @@
+"""One recording's report as HTML, for the widget and for print."""
+
+import math
+
+from ...adapters.patient_report import PatientReports, Reason
+from .report import plain
+
+RESEARCH_ONLY = "For research only. This is not a diagnosis, and not a medical device."
+NOT_EXCLUDED = "Conditions outside the training data are not excluded."
+COHORT_MIX = (
+    "The probabilities assume the training cohort's mix of patients. "
+    "Where a disease is rarer than it was there, they are too high."
+)
+UNCALIBRATED = (
+    "These probabilities are as the learner gives them and may not be calibrated. "
+    "Check them with Diagnostic Test and Calibration Plot."
+)
+
+
+def percent(chance: float) -> str:
+    """Never 0 or 100: no cohort is large enough for that."""
+    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
+
+
+def patient_page(reports: PatientReports, index: int) -> str:
+    recording = reports.recordings[index]
+    parts = [f"<h2>{plain(recording.name)}</h2>"]
+    facts = [f"Signal quality: <b>{plain(recording.quality)}</b>. {plain(recording.remark)}"]
+    if recording.patient not in ("", recording.name):
+        facts.insert(0, f"Patient: {plain(recording.patient)}")
+    if len(recording.rows) > 1:
+        facts.append(f"Each number is the mean over its {len(recording.rows)} beats or windows.")
+    parts.append(f"<p>{'<br>'.join(facts)}</p>")
+    if not len(recording.rows):
+        parts.append("<p><b>No result.</b> This recording cannot be judged. Record it again.</p>")
+        notes = [RESEARCH_ONLY]
+    else:
+        reasons = reports.reasons(recording)
+        ranked = sorted(zip(reports.probabilities[index], reports.diseases, strict=True))[::-1]
+        parts += [_disease(reports, name, chance, reasons.get(name)) for chance, name in ranked]
+        notes = [RESEARCH_ONLY, COHORT_MIX, *[UNCALIBRATED] * (not reports.calibrated)]
+        if reasons:
+            notes.append(
+                "In brackets after a feature: its value here, and the factor by which it changes "
+                f"the odds of the disease against {plain(reports.model.reference_name)}."
+            )
+        else:
+            notes.append("This kind of model does not say which features spoke for a disease.")
+    return "".join([*parts, "<hr>", *(f"<p><i>{note}</i></p>" for note in notes)])
+
+
+def _disease(
+    reports: PatientReports, name: str, chance: float, reasons: tuple[list, list] | None
+) -> str:
+    share = reports.cohort_share(name)
+    lines = [f"Compared with: {plain(', '.join(reports.compared_with(name)))}. {NOT_EXCLUDED}"]
+    if share is not None:
+        lines.append(f"In the training cohort: {percent(share)}.")
+    for title, side in zip(("For", "Against"), reasons or (), strict=False):
+        if side:
+            lines.append(f"<b>{title}:</b> {', '.join(map(_reason, side))}")
+    return f"<h3>{plain(name)}: {percent(chance)}</h3><p>{'<br>'.join(lines)}</p>"
+
+
+def _reason(reason: Reason) -> str:
+    factor = math.exp(min(abs(reason.log_odds), 7))
+    size = "1000+" if factor > 1000 else f"{factor:.3g}"
+    sign = "&times;" if reason.log_odds > 0 else "&divide;"
+    return f"{plain(reason.feature)}&nbsp;({reason.value:.4g},&nbsp;{sign}{size})"
