@@ -15,12 +15,13 @@ from .cells import is_number, plain, spellings, typed
 from .dialect import Dialect
 from .layouts.archive import read_ts
 from .layouts.channels import join_channels
+from .layouts.columns import read_columns
 from .layouts.folder import read_folder
 from .layouts.guess import LAYOUTS, guess_layout
 from .layouts.long import read_long
 from .layouts.parts import Parts
-from .layouts.wide import read_columns, read_headerless, read_rows
-from .names import CLASS, ID, PATIENT, SPLIT, is_named, named
+from .layouts.rows import read_headerless, read_rows
+from .names import CLASS, ID, PATIENT, SPLIT, SUMMARY, is_named, named
 from .source import FileError
 from .table import MAX_COLUMNS, open_table
 
@@ -124,7 +125,7 @@ def _drop_summaries(parts: Parts) -> None:
     while len(parts.values) > 2:
         for cells in parts.columns.values():
             word = cells[-1]
-            if is_named(word, "(grand )?total:?|sum|mean|average|sd") and word not in cells[:-1]:
+            if is_named(word, SUMMARY) and word not in cells[:-1]:
                 break
         else:
             return

@@ -70,7 +70,7 @@ def _one_column_with_commas(lines: list[str]) -> bool:
         return False
     if above := list(takewhile(lambda line: not is_number(line), lines)):
         return "," not in above[-1]
-    firsts = [float(line.split(",")[0]) for line in _body(lines)]
+    firsts = [float(line.split(",")[0]) for line in lines if re.fullmatch(r"-?\d+(,\d+)?", line)]
     return any(a >= b for a, b in pairwise(firsts)) and any(a <= b for a, b in pairwise(firsts))
 
 

@@ -26,6 +26,7 @@ AXIS = (
 )
 # These name the axis in one file and describe the curve in another.
 MAYBE_AXIS = r"(age|day|week|month|year|hour|minute|position|depth|point|step|edad|возраст)s?\b.*"
+SUMMARY = r"(grand )?total:?|sum|mean|average|sd"
 SPLIT = r"split|fold|set|subset|partition"
 
 

@@ -23,8 +23,9 @@ MAX_WORKBOOK_BYTES = 2**30  # unpacked
 MAX_WORKBOOK_CELLS = 20_000_000
 EXCEL_ROWS = 2**20
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")
-# What spreadsheets write. A few words among numbers cannot tell more code pages apart.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251"]
+# A word or two cannot tell rarer code pages from these.
+_USUAL_ENCODINGS = ("utf-8", "windows-1252", "windows-1251")
+_BLOCK = 2**22
 
 
 class FileError(ValueError):
@@ -72,7 +73,7 @@ def open_source(
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     lines, size, sample = 1, 0, b""
     with opener(path, "rb") as stream:
-        while block := stream.read(2**22):
+        while block := stream.read(_BLOCK):
             progress(0)
             size += len(block)
             if max(size, path.stat().st_size) > MAX_BYTES:
@@ -81,28 +82,30 @@ def open_source(
             if b"\r" in block:
                 lines += block.count(b"\r") - block.count(b"\r\n") - block.count(b"\r\0\n")
             sample = sample or _telling_bytes(block)
-    encoding = encoding or _encoding(sample, path)
+    encoding = encoding or (_encoding(sample, path) if sample else "utf-8")
     return Source(partial(opener, path, "rt", encoding=encoding), lines, encoding)
 
 
 def _telling_bytes(block: bytes) -> bytes:
-    """The part of a block that shows its encoding; nothing for plain ASCII."""
-    if block.count(b"\0", 0, 4096) > min(len(block), 4096) / 8:  # UTF-16, or no text at all
+    """The part of a block that shows its encoding: numbers would drown the few words."""
+    if block.count(b"\0", 0, 4096) > min(len(block), 4096) / 16:  # UTF-16, or no text at all
         return block[:4096]
     if block.isascii():
         return b""
-    lines = block.splitlines(keepends=True)
-    whole = lines[:-1] if len(block) == 2**22 else lines  # the last may stop inside a character
-    return b"".join(islice((line for line in whole if not line.isascii()), 200))
+    words = block.translate(bytes.maketrans(bytes(range(64)), b" " * 64)).split()
+    whole = words[:-1] if len(block) == _BLOCK else words  # the last may stop inside a character
+    foreign = (word + b" " for word in whole if not word.isascii() and len(word) < 1000)
+    return b"".join(islice(foreign, 200))
 
 
 def _encoding(sample: bytes, path: Path) -> str:
-    from charset_normalizer import from_bytes
+    from chardet import detect_all
 
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if match is None:
-        raise FileError(f"{path.name} is not text in a known encoding. Save it as CSV in UTF-8.")
-    return match.encoding
+    for guess in detect_all(sample * (1 + 40 // len(sample)), ignore_threshold=True):
+        name = re.sub("^iso-8859-1$", "windows-1252", (guess["encoding"] or "").lower())
+        if name in _USUAL_ENCODINGS or (name and guess["confidence"] > 0.7):
+            return name
+    raise FileError(f"{path.name} is not text in a known encoding. Save it as CSV in UTF-8.")
 
 
 def _workbook(path: Path, sheet: str | None, progress: Progress) -> Source:

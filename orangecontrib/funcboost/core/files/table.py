@@ -59,7 +59,7 @@ class TableFile:
     def notes(self) -> list[str]:
         """What was guessed, and should be checked."""
         notes = []
-        if (self.dialect.encoding or "").startswith("cp"):
+        if not (self.dialect.encoding or "utf").lower().startswith("utf"):
             notes.append(
                 f"The text was read as {self.dialect.encoding}. "
                 "If names look wrong, choose the encoding or save the file as UTF-8."

@@ -11,8 +11,8 @@ from ..diagnoses import read_diagnoses
 from ..dialect import Dialect
 from ..source import WORKBOOKS, FileError
 from ..table import check_size, open_table
+from .columns import read_columns
 from .parts import Parts, as_text, gather
-from .wide import read_columns
 
 MAX_FILES = 200_000
 _SUFFIXES = {

@@ -53,7 +53,7 @@ def guess_layout(table: TableFile) -> str:
     sample = _numbers([row[:300] + row[300:][-20:] for row in table.rows[:60]])
     if len(table.rows) > 1 and not _has_header(table, sample):
         return _without_header(table, sample[:, 0][~np.isnan(sample[:, 0])])
-    return _with_header(table, sample[header_rows(table) :, 0])
+    return _with_header(table)
 
 
 def _has_header(table: TableFile, sample: np.ndarray) -> bool:
@@ -118,45 +118,54 @@ def _without_header(table: TableFile, first: np.ndarray) -> str:
     )
 
 
-def _with_header(table: TableFile, first: np.ndarray) -> str:
+def _with_header(table: TableFile) -> str:
     names, skip = column_names(table), header_rows(table)
     channels = find_channels(names, str(table.dialect.decimal))
     on_grid = {column for points in channels.values() for column in points}
     others = [column for column in range(table.width) if column not in on_grid]
-    axes = [column for column in others if is_named(names[column], AXIS, MAYBE_AXIS)]
-    worded = any(not table.holds_numbers(column, skip) for column in others)
     # Under `X850` or `850 nm` stand points; `s1`, `s2` may as well be curves or channels.
     surely_grid = bool(channels) and set(channels) <= {"", "X", "x", "t", "V"}
-    keys = [c for c in others if is_named(names[c], ID, PATIENT, REPEAT, CHANNEL)]
-    repeats = any(len({row[c] for row in table.rows[skip:]}) < len(first) for c in keys)
 
+    def named(*patterns: str) -> list[int]:
+        return [column for column in others if is_named(names[column], *patterns)]
+
+    def repeats(column: int) -> bool:
+        return len({row[column] for row in table.rows[skip:]}) < len(table.rows) - skip
+
+    keys, axes = named(ID, PATIENT, REPEAT, CHANNEL), named(AXIS) or named(MAYBE_AXIS)
+    described = bool(keys or named(*CLASS))
+    if is_paired(names):
+        return "columns"
+    if axes and not surely_grid:
+        if any(map(repeats, keys)) and len(on_grid) < 13 or repeats(axes[0]) and not channels:
+            return "long"
+        if named(AXIS) and not described and not repeats(axes[0]):
+            return "columns"
+
+    first = _numbers([row[:1] for row in table.rows[skip:]]).ravel()
     first = first[~np.isnan(first)]
-    if not surely_grid and axes and repeats and (len(on_grid) < 13 or not channels):
-        return "long"
-    if sum(is_named(name, AXIS) for name in names[::2]) * 2 == table.width > 2 and axes[1:]:
+    if described or not all(table.holds_numbers(c, skip) for c in others) or not is_monotone(first):
+        return "rows" if channels else "long"
+    if not channels or 0 in named(AXIS) or (0 in axes and not surely_grid):
         return "columns"
-    if worded or keys or not is_monotone(first):
-        if channels:
-            if 0 in axes and is_named(names[0], AXIS) and not (worded or keys or surely_grid):
-                return "columns"
-            return "rows"
-        return "columns" if 0 in axes and not worded and len(set(first)) == len(first) else "long"
-    if not channels or is_named(names[0], AXIS) and 0 in axes:
-        return "columns"
-    if 0 in on_grid:
-        if len(first) < 5 or not _is_even(first) or not is_number(names[0]) or is_counter(first):
-            return "rows"
-        if not is_counter(np.array(list(channels[""].values()))):
-            return "rows"
-    elif is_named(names[0], *CLASS) or (surely_grid and is_counter(first) and 0 not in axes):
+
+    # The header has a run of numbers, and so has the first column. One that only counts is no grid.
+    header_counts = is_counter(np.array(list(next(iter(channels.values())).values())))
+    like_grid = len(first) > 4 and not is_counter(first) and (_is_even(first) or not names[0])
+    if 0 in on_grid and not (like_grid and header_counts):
         return "rows"
-    elif 0 in axes and not surely_grid:
+    if surely_grid and 0 not in axes and (is_counter(first) or (names[0] and not header_counts)):
+        return "rows"
+    if like_grid and 0 not in on_grid and (header_counts or not surely_grid):
         return "columns"
-    elif surely_grid and not is_counter(np.array(list(next(iter(channels.values())).values()))):
-        if 0 not in axes and names[0]:
-            return "rows"
-    elif not is_counter(first) and len(first) > 4:
-        return "columns"
-    raise ambiguous(
-        table, "both the header and the first column may be the grid", "rows", "columns"
+    raise ambiguous(table, "the header or the first column may be the grid", "rows", "columns")
+
+
+def is_paired(names: list[str]) -> bool:
+    """Whether each curve has a column for its own grid: time, a, time, b..."""
+    return (
+        len(names) > 2
+        and len(names) % 2 == 0
+        and all(is_named(n, AXIS) for n in names[::2])
+        and len(set(names[::2])) == 1
     )

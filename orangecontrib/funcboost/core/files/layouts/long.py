@@ -5,7 +5,19 @@ import pandas as pd
 
 from ...inputs import Progress
 from ..cells import spellings
-from ..names import AXIS, CHANNEL, CLASS, ID, MAYBE_AXIS, PATIENT, REPEAT, VALUE, is_named, named
+from ..names import (
+    AXIS,
+    CHANNEL,
+    CLASS,
+    ID,
+    MAYBE_AXIS,
+    PATIENT,
+    REPEAT,
+    SUMMARY,
+    VALUE,
+    is_named,
+    named,
+)
 from ..source import FileError
 from ..table import TableFile
 from .header import column_names, distinct_names, header_rows
@@ -27,6 +39,10 @@ def read_long(table: TableFile, progress: Progress) -> Parts:
     if len(numeric) < 2:
         raise _not_long(file)
     values, words = table.read(numeric, worded, skip, progress)
+    if len(words) and any(
+        is_named(w, SUMMARY) and w not in words[:-1, i] for i, w in enumerate(words[-1])
+    ):
+        values, words = values[:-1], words[:-1]
     if not len(values):
         raise _not_long(file)
     numbers = dict(zip((names[c] for c in numeric), values.T, strict=True))
@@ -55,6 +71,8 @@ def read_long(table: TableFile, progress: Progress) -> Parts:
     at = numbers.pop(axis)
     measured = [name for name in numbers if name in varying or is_named(name, VALUE)]
     if not measured:
+        raise _not_long(file)
+    if not is_named(axis, AXIS, MAYBE_AXIS) and not _runs_one_way(at, curve, channel):
         raise _not_long(file)
     if not np.isfinite(at).all():
         raise FileError(f"In {file}, a row has no '{axis}'. Fill it in or delete the row.")
@@ -95,6 +113,8 @@ def read_long(table: TableFile, progress: Progress) -> Parts:
         )
 
     for name, cells in (texts | {n: numbers[n] for n in numbers if n not in measured}).items():
+        if is_named(name, *CLASS) and not _is_constant(cells, curve):
+            cells = pd.Series(cells).map(spellings(cells)).to_numpy()
         if _is_constant(cells, curve):
             firsts = _filled(cells).groupby(curve).first()
             parts.columns[name] = (
@@ -137,6 +157,11 @@ def _filled(cells: np.ndarray) -> pd.Series:
 def _is_constant(cells: np.ndarray, curve: np.ndarray) -> bool:
     column = _filled(cells)
     return bool((column.isna() | (column == column.groupby(curve).transform("first"))).all())
+
+
+def _runs_one_way(at: np.ndarray, curve: np.ndarray, channel: np.ndarray) -> bool:
+    steps = pd.Series(at).groupby([curve, channel]).diff().dropna()
+    return bool((steps > 0).all() or (steps < 0).all())
 
 
 def _sort(curve: np.ndarray, channel: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,11 +1,9 @@
-"""A curve in each row, with or without a header, or a curve in each column."""
+"""A curve in each row, with or without a header."""
 
 import numpy as np
 
 from ...inputs import Progress
-from ..cells import MISSING, is_number, to_number
-from ..names import AXIS, CLASS, ID, PATIENT, is_named
-from ..source import FileError
+from ..names import CLASS, ID, PATIENT, is_named
 from ..table import TableFile
 from .guess import HEADERLESS, ambiguous, is_ucr
 from .header import column_names, distinct_names, find_channels, header_rows
@@ -101,55 +99,3 @@ def _find_class(table: TableFile, values: np.ndarray) -> str:
             table, f"the {which} column may be the class or a point", *doubtful, "values"
         )
     return "values"
-
-
-def read_columns(table: TableFile, progress: Progress) -> Parts:
-    """Rows that start with a word, above or below the points, describe the curves."""
-    file, rows = table.path.name, table.rows
-    skip = next((i for i, row in enumerate(rows) if is_number(row[0])), len(rows))
-    if not skip and not all(is_number(cell) or cell in MISSING for cell in rows[0]):
-        skip = 1
-    fields = [row for i, row in enumerate(rows[:skip]) if i != 1 or table.header_rows < 2]
-    try:
-        numbers = table.read(range(table.width), (), skip, progress)[0]
-    except FileError:
-        numbers, below = _with_footer(table, skip, progress)
-        if not below:
-            raise
-        fields += below
-
-    names = rows[0] if skip else [""] * table.width
-    paired = table.width > 2 and table.width % 2 == 0 and all(is_named(n, AXIS) for n in names[::2])
-    curves = list(range(1, table.width, 2 if paired else 1))
-    if paired:
-        pairs = [numbers[:, c - 1 : c + 1] for c in curves]
-        pairs = [pair[~np.isnan(pair).all(axis=1)] for pair in pairs]
-        pairs = [pair[grid_order(pair[:, 0], file)] for pair in pairs]
-        parts = gather([[(pair[:, 0], pair[:, 1])] for pair in pairs], [""], file)
-    else:
-        curves = [c for c in curves if names[c] or not np.isnan(numbers[:, c]).all()]
-        order = grid_order(numbers[:, 0], file)
-        parts = Parts(
-            numbers.T[np.array(curves, dtype=int)[:, None], order][:, None], numbers[order, 0]
-        )
-    for place, row in enumerate(fields):
-        cells = np.array([row[c] * (row[c] not in MISSING) for c in curves], dtype=object)
-        name = row[0] or f"row {place + 1}"
-        if skip and not place and not is_named(name, ID, PATIENT, *CLASS):
-            name = "class" if 1 < len(set(cells)) <= len(cells) / 2 else "id"
-        parts.columns[f"{name} ({place + 1})" if name in parts.columns else name] = cells
-    return parts
-
-
-def _with_footer(table: TableFile, skip: int, progress: Progress) -> tuple[np.ndarray, list]:
-    """The points and the rows below them; no such rows if they are not what is wrong."""
-    cells = table.read((), range(table.width), skip, progress)[1]
-    end = len(cells)
-    while end and cells[end - 1, 0] and not is_number(cells[end - 1, 0]):
-        end -= 1
-    convert = np.vectorize(to_number, otypes=[float], excluded={1, 2})
-    try:
-        numbers = convert(cells[:end], table.dialect.decimal, table.decimal_chosen)
-    except ValueError:
-        return np.empty(0), []
-    return numbers, cells[end:].tolist()

@@ -1,0 +1,68 @@
+import pytest
+
+from orangecontrib.funcboost.core.files.diagnoses import read_diagnoses
+
+EXPECTED = {"00100": ("AF", "HTN"), "00101": ("AF",), "00102": ("healthy",)}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text):
+        (tmp_path / "sheet.csv").write_text(text, encoding="utf-8")
+        return read_diagnoses(tmp_path / "sheet.csv")
+
+    return read
+
+
+def diagnoses(sheet):
+    return {name: record.diagnoses for name, record in sheet.records.items()}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "record,diagnosis\n00100,AF; HTN\n00101,af \n00102,healthy\n",
+        "Ward 3, spring\n\nRecord ID,Diagnosis\n00100,AF; HTN\n00101,AF\n00102,healthy\n",
+        "file;dx\n00100;AF, HTN\n00101;AF\n00102;healthy\n",
+        "record,diagnosis\n00100,AF\n00101,AF\n00100,HTN\n00100,af\n00102,healthy\n",
+        "id,diagnosis 1,diagnosis 2\n00100,AF,HTN\n00101,AF,\n00102,healthy,\n",
+        "record,male,AF,HTN\n00100,1,yes,1\n00101,0,Yes,0\n00102,1,no,0\n",
+        "record\tAF\tHTN\n00100\tx\tx\n00101\tx\t\n00102\t\t\n",
+    ],
+)
+def test_forms_of_one_sheet(read, text):
+    assert diagnoses(read(text)) == EXPECTED
+
+
+def test_patients_and_other_columns(read):
+    sheet = read("record;patient;age;ward;diagnosis\na;007;63,5;01;AF\nb;;;02;\n")
+    assert [record.patient for record in sheet.records.values()] == ["007", None]
+    assert sheet.other.loc["a"].tolist() == [63.5, "01"]
+
+
+def test_an_unknown_diagnosis_is_not_healthy(read):
+    assert diagnoses(read("record,diagnosis\na,AF\nb,\n"))["b"] == ()
+    assert diagnoses(read("record,AF\na,yes\nb,\nc,no\n")) == {
+        "a": ("AF",),
+        "b": (),
+        "c": ("healthy",),
+    }
+
+
+def test_a_comma_inside_a_name_stays(read):
+    assert diagnoses(read('record,dx\na,"Diabetes, type 2"\nb,AF\n'))["a"] == ("Diabetes, type 2",)
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("record,patient,dx\na,p,AF\na,q,AF\n", "two patients"),
+        ("record,age,weight\na,60,80\n", "no column of diagnoses"),
+        ("a,AF\nb,AF\nc,normal\n", "no column of diagnoses"),
+        ("record,dx\na,AF\nb,AF, HTN\nc,AF\n", "put quotes"),
+        ("record,dx\n", "no recordings"),
+    ],
+)
+def test_faults_are_named(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
