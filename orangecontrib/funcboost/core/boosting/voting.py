@@ -1,0 +1,147 @@
+"""The loop that AdaBoost and neighbor boosting share."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ..curves.views import Sample, View, random_view
+from ..inputs import Progress, part_of
+from ..learners.base import Cases, CurveClassifier
+from ..learners.kernel import KernelNeighbors
+from ..learners.rule import Rule, RuleLearner
+from ..parameters import check_parameters, parameter
+from ..probabilities import softmax, winners
+from .foreign import ForeignLearner
+from .history import held_out_masks
+from .rounds import Round, Trial, judge
+
+BINS = 24  # a longer window is averaged down to this
+ROUND_REFERENCES = 128
+UNBOOSTED_REFERENCES = 1000
+TRIES = 10  # draws in a row that may fail to beat chance
+
+
+@dataclass(eq=False, repr=False)
+class VotingBooster(CurveClassifier):
+    """Subclasses say how a round changes each curve's emphasis, and what its vote is worth."""
+
+    estimator: Any = None
+    n_rounds: int = parameter(60, "Most rounds", low=1, high=10_000)
+    use_views: bool = parameter(
+        True,
+        "Give each round its own stretch and derivative",
+        hint="Off, every round sees the whole curve, as in the textbook algorithm.",
+    )
+    n_views: int = parameter(4, "Stretches tried in a round", low=1, high=100)
+    early_stopping: bool = parameter(True, "Choose the number of rounds on held-out curves")
+    random_state: int | None = 0
+
+    def _log_weights(self, emphasis: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _vote(self, cases: Cases, weighted: Cases, predicted: np.ndarray) -> float:
+        raise NotImplementedError
+
+    def _emphasize(
+        self, emphasis: np.ndarray, last: Round, sample: Sample, cases: Cases, rng: Any
+    ) -> np.ndarray:
+        raise NotImplementedError
+
+    def _given_grid(self) -> ArrayLike | None:
+        return getattr(self.estimator, "grid", None) if self.grid is None else self.grid
+
+    def _base(self) -> RuleLearner:
+        if self.estimator is None:
+            return KernelNeighbors()
+        if isinstance(self.estimator, RuleLearner):
+            check_parameters(self.estimator)
+            return self.estimator
+        return ForeignLearner(self.estimator)
+
+    def _rounds(self, sample: Sample, cases: Cases, progress: Progress) -> Iterator[Round]:
+        base, rng = self._base(), np.random.default_rng(self.random_state)
+        emphasis = np.zeros(len(cases))
+        for done in range(self.n_rounds):
+            logs = np.log(cases.weights) + self._log_weights(emphasis)
+            weighted = cases.weighted(np.exp(np.maximum(logs - logs.max(), -60)))
+            for _ in range(TRIES):
+                progress(done / self.n_rounds)
+                rule, predicted = self._best_rule(base, sample, weighted, rng)
+                if (vote := self._vote(cases, weighted, predicted)) > 1e-9:
+                    break
+            else:
+                return
+            last = Round(rule, vote, predicted)
+            yield last
+            emphasis = self._emphasize(emphasis, last, sample, cases, rng)
+
+    def _best_rule(
+        self, base: RuleLearner, sample: Sample, cases: Cases, rng: np.random.Generator
+    ) -> tuple[Rule, np.ndarray]:
+        """Of a few rules, each in a view of its own, the one with the least weighted error."""
+        foreign = isinstance(base, ForeignLearner)
+        some = cases if foreign else cases.at_most(ROUND_REFERENCES + 8 * cases.n_classes, rng)
+        candidates: list[tuple[View, ...]] = [sample.whole(base.orders()[0])]
+        if self.use_views:
+            count = 1 if foreign else self.n_views
+            candidates = [(random_view(sample, base.orders(), BINS, rng),) for _ in range(count)]
+        rules = [base.round_rule(sample, views, some, rng) for views in candidates]
+        rule, scores = min(rules, key=lambda pair: round(some.error(winners(pair[1])), 9))
+        if some is not cases:
+            scores = rule.training_scores(sample, cases)
+        return rule, winners(scores)
+
+    def _unboosted(self, sample: Sample, cases: Cases) -> Rule:
+        base, rng = self._base(), np.random.default_rng(self.random_state)
+        if not isinstance(base, ForeignLearner):
+            cases = cases.at_most(UNBOOSTED_REFERENCES, rng)
+        return base.full_rule(sample, cases)
+
+    def _fit(self, sample: Sample, cases: Cases, progress: Progress) -> None:
+        masks = list(held_out_masks(cases, self.random_state)) if self.early_stopping else []
+        # One fold is enough only for a large sample, where a second run would gain little.
+        parts = [~held for held in masks] + [np.ones(len(cases), dtype=bool)] * (len(masks) != 1)
+        marks = np.linspace(0, 1, len(parts) + 1)
+        trials = []
+        for run, part in enumerate(parts):
+            training = cases[part]
+            rounds = list(self._rounds(sample, training, part_of(progress, *marks[run : run + 2])))
+            unboosted = self._unboosted(sample, training)
+            if not part.all():
+                trials.append(Trial.of(rounds, unboosted, sample, cases[~part]))
+        self.rules_ = [last.rule for last in rounds]
+        self.votes_ = np.array([last.vote for last in rounds])
+        self.history_, self.sharpness_ = judge(rounds, training, trials, self.n_rounds)
+        self.unboosted_ = None if self.history_.kept else unboosted
+
+    def _probabilities(self, sample: Sample) -> np.ndarray:
+        if self.unboosted_:
+            return self.unboosted_.probabilities(sample)
+        return softmax(sum(scores for _, scores in self.terms(sample)))
+
+    def terms(self, sample: Sample) -> Iterator[tuple[tuple[View, ...], np.ndarray]]:
+        """The class scores as a sum of terms, each with the views that it comes from."""
+        if self.unboosted_:
+            chances = self.unboosted_.probabilities(sample)
+            yield self.unboosted_.views, np.log(np.maximum(chances, 1e-6))
+        votes = self.votes_[: self.history_.kept]
+        classes = np.arange(len(self.shares_))[:, None]
+        for rule, vote in zip(self.rules_, votes / votes.sum() * self.sharpness_, strict=False):
+            yield rule.views, vote * (winners(rule.scores(sample)) == classes)
+
+    def hardness(self, X: ArrayLike, y: ArrayLike) -> np.ndarray:
+        """The share of all rounds' votes against each curve's class. It cannot vote for itself."""
+        sample, usable = self._sample(X)
+        names, labels = self.classes_[self.class_order_], np.asarray(y)
+        rules = self.rules_ or [self.unboosted_]
+        wrong = [names[winners(rule.scores_by_others(sample))] != labels[usable] for rule in rules]
+        hardness = np.full(len(usable), np.nan)
+        hardness[usable] = np.average(wrong, axis=0, weights=self.votes_ if self.rules_ else None)
+        return np.where(pd.isna(labels), np.nan, hardness)
+
+    def summary(self) -> dict[str, str]:
+        return self.history_.summary()

@@ -1,0 +1,87 @@
+"""The distance discriminant of Alonso, Casado and Romo (2012)."""
+
+from dataclasses import dataclass
+from itertools import repeat
+
+import numpy as np
+
+from ..curves.distances import squared_distances
+from ..curves.views import Rows, Sample, View
+from ..inputs import Progress, no_progress
+from ..probabilities import softmax
+from .base import Cases
+from .rule import Rule, RuleLearner
+
+RIDGE = 1e-3
+
+
+@dataclass(eq=False)
+class DiscriminantRule(Rule):
+    means: list[np.ndarray]
+    slopes: np.ndarray
+    intercepts: np.ndarray
+
+    def scores(self, sample: Sample, rows: Rows = slice(None)) -> np.ndarray:
+        parts = (sample.coordinates(view, rows) for view in self.views)
+        features = np.concatenate([*map(_distance_differences, self.means, parts)])
+        return self.slopes @ features + self.intercepts[:, None]
+
+    def probabilities(self, sample: Sample, rows: Rows = slice(None)) -> np.ndarray:
+        return softmax(self.scores(sample, rows))
+
+
+def _distance_differences(
+    means: np.ndarray, curves: np.ndarray, stretch: np.ndarray | float = 1.0
+) -> np.ndarray:
+    """Distances to the class means less their average, so that no class is singled out."""
+    distances = np.sqrt(squared_distances(means, curves), dtype=float) * stretch
+    return distances - distances.sum(axis=0) / len(distances)
+
+
+def _fit(sample: Sample, views: tuple[View, ...], cases: Cases) -> tuple[Rule, np.ndarray]:
+    weights = cases.weights / cases.weights.sum()
+    shares = np.maximum(cases.shares, 1e-300)  # a class may be absent from a fold
+    averaging = (cases.members * weights).T / shares
+    parts = [sample.coordinates(view, cases.rows) for view in views]
+    means = [(part @ averaging).astype(np.float32) for part in parts]
+    features = np.concatenate([*map(_distance_differences, means, parts)])
+
+    centres = features @ averaging
+    within = features - centres[:, cases.codes]
+    scatter = (within * weights) @ within.T
+    # A ridge in proportion to each feature's variance: the same as standardizing first.
+    variance = scatter.diagonal() + (centres - (centres @ shares)[:, None]) ** 2 @ shares
+    slopes = np.linalg.solve(scatter + np.diag(RIDGE * variance + 1e-30), centres).T
+    intercepts = np.log(shares) - (slopes * centres.T).sum(axis=1) / 2
+    intercepts[cases.shares == 0] = -1e30
+    # Judged as if each curve were no part of its class's mean, or noise would earn votes.
+    stretch = 1 / (1 - np.minimum(averaging.T, 0.5))
+    features = np.concatenate([*map(_distance_differences, means, parts, repeat(stretch))])
+    return DiscriminantRule(views, means, slopes, intercepts), slopes @ features + intercepts[
+        :, None
+    ]
+
+
+@dataclass(eq=False, repr=False)
+class DistanceDiscriminant(RuleLearner):
+    """Fisher's discriminant on the distances from a curve and its derivatives to the class means."""
+
+    def round_rule(
+        self, sample: Sample, views: tuple[View, ...], cases: Cases, rng: np.random.Generator
+    ) -> tuple[Rule, np.ndarray]:
+        return _fit(sample, views, cases)
+
+    def full_rule(self, sample: Sample, cases: Cases, progress: Progress = no_progress) -> Rule:
+        views = sample.whole(0) + sample.whole(1) + sample.whole(2)
+        return _fit(sample, views, cases)[0]
+
+    def summary(self) -> dict[str, str]:
+        rule = self.rule_
+        assert isinstance(rule, DiscriminantRule)
+        # How far apart each derivative alone moves the scores of two typical class means.
+        reach = [np.ptp(_distance_differences(means, means)) for means in rule.means]
+        slopes = np.ptp(rule.slopes, axis=0).reshape(len(reach), -1).mean(axis=1)
+        pull = (slopes * reach).reshape(3, -1).sum(axis=1)
+        shares = pull / (pull.sum() or 1)
+        names = "Weight of the curves", "Weight of the first derivative", "Weight of the second"
+        return {name: f"{share:.0%}" for name, share in zip(names, shares, strict=True)}

@@ -1,0 +1,111 @@
+"""Kernel neighbors (Ferraty and Vieu 2006)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..curves.distances import blocks, squared_distances
+from ..curves.views import Rows, Sample, View
+from ..parameters import parameter
+from .base import Cases
+from .rule import STRANGER, ReferenceRule, Rule, leave_out
+from .search import SearchingLearner, brier
+
+BANDWIDTHS = 2 ** np.arange(0, -7.5, -0.5)  # widest first, so that a tie takes the smoother
+
+
+@dataclass(eq=False)
+class KernelRule(ReferenceRule):
+    """The kernel's width is `bandwidth` times `unit`, or times the distance to a neighbor."""
+
+    neighbor: int | None
+    bandwidth: float = 1.0
+    unit: float = 1.0
+
+    def from_distances(self, squared: np.ndarray) -> np.ndarray:
+        return self.votes(self.exponents(squared), self.bandwidth)
+
+    def exponents(self, squared: np.ndarray) -> np.ndarray:
+        """The kernel's logarithm at bandwidth 1. Overwrites `squared`."""
+        unit = np.float32(self.unit**2)
+        if self.neighbor:
+            rank = min(self.neighbor, len(squared)) - 1
+            unit = np.maximum(np.partition(squared, rank, axis=0)[rank], 1e-6 * unit)
+        squared -= squared.min(axis=0)  # or a far curve would give 0/0
+        with np.errstate(over="ignore"):
+            squared *= -0.5 / unit
+        return squared
+
+    def votes(self, exponents: np.ndarray, bandwidth: float) -> np.ndarray:
+        # Cut off before exp: subnormal numbers are a hundred times slower.
+        kernel = np.maximum(exponents, np.float32(-50 * bandwidth**2))
+        kernel *= np.float32(bandwidth**-2)
+        votes = (self.masses @ np.exp(kernel, out=kernel)).astype(float)
+        return votes / votes.sum(axis=0)
+
+    def probabilities(self, sample: Sample, rows: Rows = slice(None)) -> np.ndarray:
+        return self.scores(sample, rows)
+
+
+@dataclass(eq=False, repr=False)
+class KernelNeighbors(SearchingLearner):
+    """Training curves vote for their class, with a Gaussian weight of their distance."""
+
+    bandwidth: float | None = parameter(
+        None,
+        "Bandwidth",
+        low=0.001,
+        high=100.0,
+        hint="As a multiple of the typical distance between curves, or of that to the neighbor.",
+    )
+    local: bool = parameter(False, "Scale the bandwidth by the distance to a neighbor")
+    neighbor: int = parameter(5, "Rank of that neighbor", low=1, high=1000)
+
+    def _rule(self, views: tuple[View, ...], references: np.ndarray, cases: Cases) -> KernelRule:
+        masses = cases.members * np.maximum(cases.weights / cases.weights.max(), 1e-15)
+        neighbor = self.neighbor if self.local else None
+        return KernelRule(views, references, masses.astype(np.float32), cases.patients, neighbor)
+
+    def round_rule(
+        self, sample: Sample, views: tuple[View, ...], cases: Cases, rng: np.random.Generator
+    ) -> tuple[Rule, np.ndarray]:
+        rule = self._rule(views, sample.joined(views, cases.rows), cases)
+        squared = squared_distances(rule.references, rule.references)
+        rule.unit = _typical(squared[:: len(squared) // 4 + 1])
+        leave_out(squared, cases.patients, cases.patients)
+        # No search: the width is drawn near the gap between neighbors, and judged with the view.
+        gap = 1 if self.local else min(1, _typical(squared.min(axis=0)) / rule.unit)
+        rule.bandwidth = self.bandwidth or gap * 2 ** rng.uniform(-2, 0.5)
+        return rule, rule.from_distances(squared)
+
+    def tuned_rule(
+        self, sample: Sample, views: tuple[View, ...], cases: Cases, probes: Cases
+    ) -> tuple[Rule, np.ndarray]:
+        rule = self._rule(views, sample.joined(views, cases.rows), cases)
+        some = rule.references[:, :: len(cases) // 100 + 1]
+        rule.unit = _typical(squared_distances(some, some)[np.triu_indices(some.shape[1], 1)])
+        ladder = [self.bandwidth] if self.bandwidth else BANDWIDTHS * (4 if self.local else 1)
+        curves = sample.joined(views, probes.rows)
+        chances = np.empty((len(ladder), cases.n_classes, len(probes)))
+        for block in blocks(len(probes), len(cases)):
+            squared = squared_distances(rule.references, curves[:, block])
+            exponents = rule.exponents(leave_out(squared, cases.patients, probes.patients[block]))
+            chances[..., block] = [rule.votes(exponents, bandwidth) for bandwidth in ladder]
+        best = brier(chances, probes).round(6).argmin()
+        rule.bandwidth = float(ladder[best])
+        return rule, chances[best]
+
+    @property
+    def bandwidth_(self) -> float:
+        assert isinstance(self.rule_, KernelRule)
+        return self.rule_.bandwidth
+
+    def summary(self) -> dict[str, str]:
+        unit = f"distance to neighbor {self.neighbor}" if self.local else "typical distance"
+        return super().summary() | {"Bandwidth": f"{self.bandwidth_:.2g} × the {unit}"}
+
+
+def _typical(squared: np.ndarray) -> float:
+    """The median distance, duplicates and left-out pairs aside."""
+    apart = np.sort(squared[(squared > 1e-24) & (squared < STRANGER)])
+    return float(np.sqrt(apart[len(apart) // 2])) if len(apart) else 1.0

@@ -1,0 +1,50 @@
+"""The choice of a derivative by leave-one-out, for the learners that keep reference curves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..curves.views import Sample, View
+from ..inputs import Progress, no_progress
+from ..parameters import parameter
+from .base import DERIVATIVES, Cases
+from .rule import Rule, RuleLearner
+
+SEARCH_ROWS = 400  # curves left out in turn
+
+
+@dataclass(eq=False, repr=False)
+class SearchingLearner(RuleLearner):
+    derivative: int | str = parameter(
+        "auto", "Derivative", choices={"auto": "Chosen by leave-one-out", **DERIVATIVES}
+    )
+
+    def tuned_rule(
+        self, sample: Sample, views: tuple[View, ...], cases: Cases, probes: Cases
+    ) -> tuple[Rule, np.ndarray]:
+        """A rule on these views, and its probabilities for each probe without its own patient."""
+        raise NotImplementedError
+
+    def orders(self) -> tuple[int, ...]:
+        return (0, 1, 2) if self.derivative == "auto" else (int(self.derivative),)
+
+    def full_rule(self, sample: Sample, cases: Cases, progress: Progress = no_progress) -> Rule:
+        probes = cases.at_most(SEARCH_ROWS, np.random.default_rng(0))
+        tried = []
+        for done, order in enumerate(self.orders()):
+            progress(done / len(self.orders()))
+            rule, chances = self.tuned_rule(sample, sample.whole(order), cases, probes)
+            error = round(probes.error(chances.argmax(axis=0)), 9)
+            tried.append(((error, round(float(brier(chances, probes)), 5)), rule))
+        return min(tried, key=lambda pair: pair[0])[1]
+
+    @property
+    def derivative_(self) -> int:
+        return self.rule_.views[0].order
+
+    def summary(self) -> dict[str, str]:
+        return {"Derivative": DERIVATIVES[self.derivative_]}
+
+
+def brier(chances: np.ndarray, cases: Cases) -> np.ndarray:
+    return ((chances - cases.members) ** 2).sum(axis=-2) @ cases.weights / cases.weights.sum()
