@@ -70,7 +70,7 @@ def workbook(path):
 
 def test_the_sheet_with_the_table_is_found_and_ids_are_as_shown(tmp_path):
     curves = read_curves(workbook(tmp_path / "book.xlsx"))
-    assert curves.dialect.sheet == "Spectra" and list(curves.other["id"]) == ["00095", "00096"]
+    assert curves.reading.dialect.sheet == "Spectra" and list(curves.other["id"]) == ["00095", "00096"]
     with pytest.raises(ValueError, match="no sheet 'Gone'"):
         read_curves(tmp_path / "book.xlsx", sheet="Gone")
 

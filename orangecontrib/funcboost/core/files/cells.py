@@ -54,6 +54,11 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_]+", " ", plain(name).casefold()).strip().removesuffix(".")
 
 
+def natural_key(name: str) -> tuple[str, str]:
+    """Sorts s2 before s10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
+
+
 def spellings(names: Iterable[str]) -> dict[str, str]:
     """For each name, the commonest way in which it is written: AF for `AF`, `af` and `AF.`"""
     commonest: dict[str, str] = {}

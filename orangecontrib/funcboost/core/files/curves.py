@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,22 @@ from .source import FileError
 from .table import MAX_COLUMNS, open_table
 
 
+@dataclass(frozen=True)
+class Reading:
+    """How a file was understood. Folders and .ts files leave nothing to decide."""
+
+    layout: str | None = None
+    dialect: Dialect = Dialect()
+    sheets: tuple[str, ...] = ()
+    corner: tuple[list[str], ...] = ()  # the table's first cells
+
+
+class LayoutError(FileError):
+    """The file is a table, but no curves came of it. `reading` says how far it was understood."""
+
+    reading = Reading()
+
+
 @dataclass(frozen=True, eq=False)
 class Curves:
     values: np.ndarray  # (curves, points), or (curves, channels, points); NaN is a gap
@@ -34,9 +50,7 @@ class Curves:
     other: pd.DataFrame  # the remaining columns, as numbers or text
     channels: tuple[str, ...] = ()  # their names, if there are several
     class_column: str | None = None
-    layout: str | None = None  # how the (first) file was understood
-    dialect: Dialect = Dialect()
-    sheets: tuple[str, ...] = ()
+    reading: Reading = Reading()  # of the first file
     notes: tuple[str, ...] = ()  # what was guessed or changed, and should be checked
 
     @property
@@ -67,7 +81,7 @@ def read_curves(
             _read(each, layout, Dialect(**dialect), part_of(progress, i * share, (i + 1) * share))
             for i, each in enumerate(paths)
         ]
-        parts, how = found[0]
+        parts, reading = found[0]
         if len(found) > 1:
             parts = join_channels([parts for parts, _ in found], paths)
         notes = parts.notes + _check_values(parts.values)
@@ -82,25 +96,25 @@ def read_curves(
         parts.values if several else parts.values[:, 0],
         parts.grid,
         labels,
-        _other(parts, how.get("dialect", Dialect()).decimal or "."),
+        _other(parts, reading.dialect.decimal or "."),
         tuple(parts.channels) if several else (),
         class_column or None,
-        notes=tuple(notes),
-        **how,
+        reading,
+        tuple(notes),
     )
 
 
 def _read(
     path: Path, layout: str | None, dialect: Dialect, progress: Progress
-) -> tuple[Parts, dict[str, Any]]:
-    """The curves, and how the file was understood."""
-    how: dict[str, Any] = {}
+) -> tuple[Parts, Reading]:
     if path.is_dir():
-        parts = read_folder(path, dialect, progress)
-    elif path.name.lower().endswith((".ts", ".ts.gz")):
-        parts = read_ts(path, dialect.encoding, progress)
-    else:
-        table = open_table(path, dialect, progress)
+        return _checked(read_folder(path, dialect, progress), path), Reading()
+    if path.name.lower().endswith((".ts", ".ts.gz")):
+        return _checked(read_ts(path, dialect.encoding, progress), path), Reading()
+    table = open_table(path, dialect, progress)
+    corner = tuple(row[:200] for row in table.rows[:20])
+    reading = Reading(None, table.dialect, table.source.sheets, corner)
+    try:
         layout = layout or guess_layout(table)
         readers = {"rows": read_rows, "columns": read_columns, "long": read_long}
         if layout in readers:
@@ -108,7 +122,14 @@ def _read(
         else:
             parts, layout = read_headerless(table, layout, progress)
         parts.notes += table.notes
-        how = {"layout": layout, "dialect": table.dialect, "sheets": table.source.sheets}
+        return _checked(parts, path), replace(reading, layout=layout)
+    except FileError as cause:
+        error = LayoutError(cause)
+        error.reading = reading
+        raise error from None
+
+
+def _checked(parts: Parts, path: Path) -> Parts:
     _drop_summaries(parts)
     curves, channels, points = parts.values.shape
     if not curves:
@@ -117,7 +138,7 @@ def _read(
         raise FileError(f"The curves in {path.name} have fewer than two points. Check the layout.")
     if channels * points > MAX_COLUMNS:
         raise FileError(f"A curve in {path.name} has more than {MAX_COLUMNS:,} values.")
-    return parts, how
+    return parts
 
 
 def _drop_summaries(parts: Parts) -> None:

@@ -2,18 +2,31 @@
 
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
+from ..curves.simulate import brownian_bridges
 from .curves import Curves, read_curves
 
 SAMPLES = {
     "tecator": "Tecator meat spectra",
     "growth": "Berkeley growth study",
+    "bridges": "Brownian bridges (simulated)",
 }
 CREDITS = {
     "tecator": "Tecator Infratec analyzer; Borggaard and Thodberg 1992. Without repeated spectra.",
     "growth": "Tuddenham and Snyder 1954; from the R package fda.",
+    "bridges": "Simulated. On average, no classifier can be right more often than 75.6%.",
 }
 
 
 def read_sample(name: str, class_column: str | None = None) -> Curves:
     path = Path(__file__).parents[2] / "datasets" / f"{name}.csv"
     return read_curves(path, class_column=class_column)
+
+
+def simulated_bridges(count: int, seed: int) -> Curves:
+    values, classes = brownian_bridges(count, seed=seed)
+    labels = np.array(["level", "arched"], dtype=object)[classes]
+    grid = np.linspace(0, 1, values.shape[1])
+    return Curves(values, grid, labels, pd.DataFrame(index=range(count)), class_column="class")

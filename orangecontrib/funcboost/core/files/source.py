@@ -1,5 +1,6 @@
 """A file as a stream of text, be it plain, compressed or a sheet of a workbook."""
 
+import codecs
 import csv
 import gzip
 import io
@@ -83,6 +84,10 @@ def open_source(
                 lines += block.count(b"\r") - block.count(b"\r\n") - block.count(b"\r\0\n")
             sample = sample or _telling_bytes(block)
     encoding = encoding or (_encoding(sample, path) if sample else "utf-8")
+    try:
+        codecs.lookup(encoding)
+    except LookupError:
+        raise UnicodeError from None
     return Source(partial(opener, path, "rt", encoding=encoding), lines, encoding)
 
 

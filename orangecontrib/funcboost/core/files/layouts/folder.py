@@ -1,12 +1,11 @@
 """A folder with a file for each curve: the grid in one column, the values in the next."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 
 from ...inputs import Progress, no_progress
-from ..cells import name_key
+from ..cells import name_key, natural_key
 from ..diagnoses import read_diagnoses
 from ..dialect import Dialect
 from ..source import WORKBOOKS, FileError
@@ -84,7 +83,7 @@ def _files(folder: Path, progress: Progress) -> list[Path]:
         about = name_key(file.stem) in ("readme", "license", "notes")
         if file.suffix.lower() in _SUFFIXES and not (hidden or about) and file.is_file():
             files.append(file)
-    return sorted(files, key=lambda file: re.sub(r"\d+", lambda m: m[0].zfill(20), file.as_posix()))
+    return sorted(files, key=lambda file: natural_key(file.as_posix()))
 
 
 def _join(parts: Parts, files: list[Path], path: Path) -> None:

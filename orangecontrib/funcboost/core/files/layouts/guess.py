@@ -9,12 +9,12 @@ from ..table import TableFile
 from .header import column_names, find_channels, header_rows
 
 LAYOUTS = {
-    "rows": "Curves in rows, grid in the header",
-    "columns": "Curves in columns, grid in the first",
-    "long": "A row for each point (long format)",
-    "class-first": "No header, class first",
-    "class-last": "No header, class last",
-    "values": "No header, values only",
+    "rows": "Curves in rows",
+    "columns": "Curves in columns",
+    "long": "A row for each point",
+    "class-first": "Class, then values",
+    "class-last": "Values, then class",
+    "values": "Values, no header",
 }
 HEADERLESS = "headerless"  # one of the last three: the whole file decides which
 

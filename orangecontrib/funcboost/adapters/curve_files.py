@@ -1,0 +1,64 @@
+"""What was read from a file, as an Orange table."""
+
+import numpy as np
+import pandas as pd
+from Orange.data import (
+    ContinuousVariable,
+    DiscreteVariable,
+    Domain,
+    StringVariable,
+    Table,
+    Variable,
+)
+from Orange.data.util import get_unique_names
+
+from ..core.files.cells import natural_key
+from ..core.files.curves import Curves
+from ..core.files.names import ID, is_named
+from .tables import curve_columns, patient_variable
+
+MAX_CLASSES = 1000
+
+
+def curves_to_table(curves: Curves, name: str) -> Table:
+    """Only the curve is features: any other column is a meta, and cannot give the class away."""
+    features = curve_columns(curves.grid, curves.channels)
+    taken = [var.name for var in features]
+
+    def free(name: str) -> str:
+        taken.append(get_unique_names(taken, name))
+        return taken[-1]
+
+    target, classes = None, None
+    if curves.labels is not None:
+        target, classes = _categorical(free(str(curves.class_column)), curves.labels)
+        if len(target.values) > MAX_CLASSES:
+            raise ValueError(
+                f"'{curves.class_column}' has over {MAX_CLASSES} values. Choose another class."
+            )
+    metas: list[Variable] = []
+    cells = np.empty(curves.other.shape, dtype=object)
+    for place, (title, column) in enumerate(curves.other.items()):
+        values = column.to_numpy()
+        if title == curves.patient_column:
+            variable = patient_variable(free(title))
+        elif values.dtype.kind == "f":
+            variable = ContinuousVariable(free(title))
+        elif not is_named(title, ID) and column.nunique() <= min(len(column) / 2, 100):
+            variable, values = _categorical(
+                free(title), np.where(values == "", np.array(None), values)
+            )
+        else:
+            variable = StringVariable(free(title))
+        metas.append(variable)
+        cells[:, place] = values
+    flat = curves.values.reshape(len(curves.values), -1)
+    table = Table.from_numpy(Domain(features, target, metas), flat, classes, cells)
+    table.name = name
+    return table
+
+
+def _categorical(name: str, cells: np.ndarray) -> tuple[DiscreteVariable, np.ndarray]:
+    values = sorted(set(cells) - {None}, key=natural_key)
+    codes = pd.Index(values).get_indexer(cells)
+    return DiscreteVariable(name, values), np.where(codes < 0, np.nan, codes)

@@ -1,0 +1,45 @@
+"""Which curves a line crosses, and which is nearest to a point. Curves are rows."""
+
+import numpy as np
+
+Point = tuple[float, float]
+
+
+def _at(curves: np.ndarray, grid: np.ndarray, x: float) -> np.ndarray:
+    left = min(int(np.searchsorted(grid, x, "right")) - 1, len(grid) - 2)
+    share = (x - grid[left]) / (grid[left + 1] - grid[left])
+    return curves[:, left] + share * (curves[:, left + 1] - curves[:, left])
+
+
+def _span(
+    curves: np.ndarray, grid: np.ndarray, start: float, stop: float, slope: float = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """The least and greatest of curve(x) - slope * (x - start), for x from start to stop."""
+    first, last = max(start, grid[0]), min(stop, grid[-1])
+    if first > last:
+        return np.full(len(curves), np.nan), np.full(len(curves), np.nan)
+    ends = [_at(curves, grid, x) - slope * (x - start) for x in (first, last)]
+    inside = slice(np.searchsorted(grid, first, "right"), np.searchsorted(grid, last))
+    between = curves[:, inside] - slope * (grid[inside] - start)
+    low, high = between.min(axis=1, initial=np.inf), between.max(axis=1, initial=-np.inf)
+    return np.minimum.reduce([low, *ends]), np.maximum.reduce([high, *ends])
+
+
+def crossing(curves: np.ndarray, grid: np.ndarray, one: Point, other: Point) -> np.ndarray:
+    """The rows whose curves touch the segment between two points."""
+    (x0, y0), (x1, y1) = sorted([one, other])
+    if x0 == x1:
+        low, high = _span(curves, grid, x0, x1)
+        return np.flatnonzero((low <= y1) & (high >= y0))
+    low, high = _span(curves, grid, x0, x1, (y1 - y0) / (x1 - x0))
+    return np.flatnonzero((low <= y0) & (high >= y0))
+
+
+def nearest(curves: np.ndarray, grid: np.ndarray, point: Point, reach: Point) -> int | None:
+    """The row nearest to a point, of those that come within `reach` of it along both axes."""
+    (x, y), (dx, dy) = point, reach
+    low, high = _span(curves, grid, x - dx, x + dx)
+    near = np.flatnonzero((low <= y + dy) & (high >= y - dy))
+    if not len(near):
+        return None
+    return int(near[np.abs(_at(curves, grid, np.clip(x, grid[0], grid[-1]))[near] - y).argmin()])
