@@ -2,6 +2,7 @@
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
 
 from orangecontrib.funcboost.core import RegularizedNB
 
@@ -21,12 +22,11 @@ def cross_validate(trial, estimator, X, y, groups=None):
     def fit_predict(train, test, progress):
         model, classes = clone(estimator), y.max() + 1
         used = [set(range(X.shape[1]))] * classes
+        tunes = groups is not None and isinstance(model, RegularizedNB | GridSearchCV)
+        model.fit(X[train], y[train], **{"groups": groups[train]} if tunes else {})
         if isinstance(model, RegularizedNB):
-            model.fit(X[train], y[train], groups=None if groups is None else groups[train])
             rows = dict(zip(model.classes_, model.weights_, strict=True))
             used = [set(np.flatnonzero(rows.get(index, []))) for index in range(classes)]
-        else:
-            model.fit(X[train], y[train])
         chances = np.zeros((len(test), classes))
         chances[:, model.classes_] = model.predict_proba(X[test])
         return chances, used

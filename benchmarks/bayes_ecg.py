@@ -9,12 +9,12 @@ from common import DATA, print_table
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV, KFold, PredefinedSplit, cross_val_predict
+from sklearn.model_selection import GridSearchCV, GroupKFold, PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from orangecontrib.funcboost.adapters.ecg_tables import import_ecg, sources
+from orangecontrib.funcboost.adapters.ecg_tables import import_ecg, sources, texts
 from orangecontrib.funcboost.adapters.tables import patient_ids
 from orangecontrib.funcboost.core import RegularizedNB, find_beats, read_ecg
 from orangecontrib.funcboost.core.bayes.reference import healthy_class
@@ -24,14 +24,20 @@ from orangecontrib.funcboost.core.validation.folds import patient_folds
 
 AF = "atrial fibrillation"
 REPEATS = 10
+CODINGS = {
+    "defaults": ("equal", "auto"),
+    "all words": ("whole", "auto"),
+    "intervals only": ("equal", "intervals"),
+}
 
 
 @cache
 def recordings(name):
     """Files, diagnoses and patients, as Import ECG joins them."""
     table = import_ecg([DATA / name])
-    table = table[~np.isnan(table.Y)]
-    diagnoses = np.array(table.domain.class_var.values)[table.Y.astype(int)]
+    diagnoses = np.array(texts(table, "diagnosis"))
+    diagnosed = ~np.isin(diagnoses, ("", "noisy"))
+    table, diagnoses = table[diagnosed], diagnoses[diagnosed]
     return np.array([source.path for source in sources(table)]), diagnoses, patient_ids(table)
 
 
@@ -44,9 +50,9 @@ def first_half(path):
     return Coded.of_beats(find_beats(ecg.signal[: len(ecg.signal) // 2], ecg.rate))
 
 
-def counts(coded, rows="equal"):
+def counts(coded, rows="equal", alphabet="auto"):
     """The rows of the usable recordings, as Codogram makes them, and which are usable."""
-    coding = Coding(rows).settled(coded)
+    coding = Coding(rows, alphabet=alphabet).settled(coded)
     parts = [coding.count(each).rows for each in coded]
     return np.vstack(parts), np.array([len(part) > 0 for part in parts])
 
@@ -68,8 +74,8 @@ def rates(finding):
 def fibrillation():
     files, labels = af_and_normal()
     lines = []
-    for rows in ("equal", "whole"):
-        X, usable = counts(list(map(whole, files)), rows)
+    for rows, coding in CODINGS.items():
+        X, usable = counts(list(map(whole, files)), *coding)
         y = labels[usable]
         print(f"{rows}: {y.sum()} of {labels.sum()} with AF, {len(y)} of {len(labels)} in all,")
         print(f"median {np.median(X.sum(axis=1)):.0f} trigrams a row\n")
@@ -77,7 +83,6 @@ def fibrillation():
         for name, model in {
             "defaults": RegularizedNB(),
             "best 20 (L0)": RegularizedNB(penalty="l0", n_features=20),
-            "at most 20 (L1)": RegularizedNB(n_features=20),
             "uncalibrated": RegularizedNB(calibrate=False),
         }.items():
             outcome = cross_validate(trial, model, X, y)
@@ -86,7 +91,7 @@ def fibrillation():
                 [rows, name, auc_text(found), *rates(found), f"{loss:.3f}", f"{found.features:.0f}"]
             )
     print_table(
-        ["Rows", "Model", "AUC", "Sensitivity", "Specificity", "Log loss", "Trigrams"], lines
+        ["Codogram", "Model", "AUC", "Sensitivity", "Specificity", "Log loss", "Trigrams"], lines
     )
 
 
@@ -153,7 +158,7 @@ def full_table(name):
         make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
         {"logisticregression__C": [0.001, 0.01, 0.1, 1]},
         scoring=lambda model, X, y: -brier(model, X, y),
-        cv=KFold(3, shuffle=True, random_state=0),
+        cv=GroupKFold(3),
     )
     models = {title: m for title, m in variants(healthy) if len(classes) > 2 or m.gamma == 0}
     models |= {"MultinomialNB": MultinomialNB(), "Logistic regression": logistic}

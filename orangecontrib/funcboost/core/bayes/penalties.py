@@ -13,7 +13,7 @@ import numpy as np
 
 from .families import Family
 
-MAX_SWEEPS = 500
+TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Pairs:
         return np.argsort(-self.gain(), axis=1, kind="stable").argsort(axis=1)
 
 
-def thresholds(pairs: Pairs, penalty: str, settings: np.ndarray, tolerance: float) -> np.ndarray:
+def thresholds(pairs: Pairs, penalty: str, settings: np.ndarray, sweeps: int) -> np.ndarray:
     """The thresholds for each row of `settings`: tau, gamma and the most features to keep."""
     tau, gamma, keep = settings.T[:, :, None, None]
     l0, l1 = tau * (penalty == "l0"), tau * (penalty == "l1")
@@ -83,12 +83,12 @@ def thresholds(pairs: Pairs, penalty: str, settings: np.ndarray, tolerance: floa
     if np.isfinite(keep).any():
         result[pairs.rank >= keep] = np.inf
     if gamma.any() and len(pairs.m1) > 1:
-        _tie_diseases(pairs, result, l0.ravel(), gamma.ravel(), tolerance)
+        _tie_diseases(pairs, result, l0.ravel(), gamma.ravel(), sweeps)
     return result
 
 
 def _tie_diseases(
-    pairs: Pairs, result: np.ndarray, l0: np.ndarray, gamma: np.ndarray, tolerance: float
+    pairs: Pairs, result: np.ndarray, l0: np.ndarray, gamma: np.ndarray, sweeps: int
 ) -> None:
     """Add the multiclass penalty by coordinate ascent, one small problem a feature and setting.
 
@@ -101,24 +101,24 @@ def _tie_diseases(
     disease = by_gain[: alive.any(axis=0).sum(axis=0).max(), feature]
     base = result[setting, disease, feature]
     sizes = np.zeros(base.shape)
-    sweeps = 0
+    has_l0 = l0.any()
     while len(feature):
         turns = [pairs[row, feature] for row in disease]
         cost, strength, raised = l0[setting], gamma[setting], np.empty_like(base)
         moving = np.ones(len(feature), bool)
         # Most problems settle at once; only the rest are carried into further sweeps.
-        while moving.mean() > 0.25 and sweeps < MAX_SWEEPS:
-            sweeps += 1
+        while moving.mean() > 0.25 and sweeps > 0:
+            sweeps -= 1
             before, total = sizes.copy(), sizes.sum(axis=0)
             for turn, pair in enumerate(turns):
                 others = np.maximum(total - sizes[turn], 0)
                 raised[turn] = base[turn] + strength * others
-                if l0.any():
+                if has_l0:
                     raised[turn, pair.gain(raised[turn]) <= cost] = np.inf
                 sizes[turn] = np.abs(pair.weights(raised[turn]))
                 total = others + sizes[turn]
-            moving = np.abs(sizes - before).max(axis=0) > tolerance * total
+            moving = np.abs(sizes - before).max(axis=0) > TOLERANCE * total
         result[setting, disease, feature] = raised
-        moving &= sweeps < MAX_SWEEPS
+        moving &= sweeps > 0
         setting, feature, disease = setting[moving], feature[moving], disease[:, moving]
         base, sizes = base[:, moving], sizes[:, moving]

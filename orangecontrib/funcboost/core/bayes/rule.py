@@ -70,9 +70,9 @@ class ClassMeans:
         differ = seen[1:] & seen[0] & (np.abs(m1 - m0) > TINY * np.abs(m0))
         self.pairs = Pairs(FAMILIES[cohort.family], np.where(differ, m1, m0), n1, m0, n0)
 
-    def rule(self, penalty: str, settings: np.ndarray, tolerance: float = 1e-9) -> LinearRule:
+    def rule(self, penalty: str, settings: np.ndarray, sweeps: int = 500) -> LinearRule:
         """The rows of the rule are the diseases under the first setting, then the second..."""
-        means = self.pairs.means(thresholds(self.pairs, penalty, settings, tolerance))
+        means = self.pairs.means(thresholds(self.pairs, penalty, settings, sweeps))
         weights, offsets = (part(*means).reshape(-1, len(self.unit)) for part in self.pairs.family)
         return LinearRule(weights / self.unit, offsets, self.shares)
 

@@ -21,10 +21,16 @@ class AucCurve(Stored):
 
     values: np.ndarray
     auc: np.ndarray
+    rows: np.ndarray  # of each disease
+
+    @property
+    def mean(self) -> np.ndarray:
+        """A disease with few rows counts for less, as its AUC is mostly noise."""
+        return np.average(self.auc, axis=1, weights=self.rows / (self.rows + 20))
 
     def good_values(self) -> np.ndarray:
         """The values that leave at most 2% more misordered pairs than the best does."""
-        errors = 1 - self.auc.mean(axis=1)
+        errors = 1 - self.mean
         return self.values[errors <= 1.02 * errors.min() + TINY]
 
 
@@ -40,7 +46,7 @@ class InnerFolds:
 
     def _one_count(self) -> float:
         """1, unless the counts were scaled down to fractions."""
-        cells = stored_cells(self.cohort.sample.X)
+        cells = stored_cells(self.cohort.sample.X[:200])
         return (
             1
             if self.cohort.family != "poisson"
@@ -78,7 +84,7 @@ class InnerFolds:
         """Held-out scores per unit of exposure: settings x diseases x rows."""
         parts = []
         for means, blocks in self._folds:
-            rule = means.rule(penalty, settings, tolerance=1e-2)
+            rule = means.rule(penalty, settings, sweeps=3)  # enough to compare settings
             for block in blocks:
                 exposures = rule.exposures(block, self.cohort.given_totals)
                 scores = rule.scores(block, exposures)
@@ -96,7 +102,7 @@ class InnerFolds:
         for start in range(0, len(values), step):
             progress(start / len(values))
             aucs.append(self._auc(self.scores(penalty, settings[start : start + step])))
-        return AucCurve(values, np.concatenate(aucs))
+        return AucCurve(values, np.concatenate(aucs), self.cohort.class_rows[self.order[1:]])
 
     def _path(self, along: str, penalty: str, setting: np.ndarray) -> np.ndarray:
         """Values from no penalty to one that leaves next to nothing."""

@@ -9,7 +9,7 @@ from scipy import sparse
 from ..inputs import Progress
 
 RESAMPLES = 1000
-BATCH_CELLS = 2**20
+BATCH_CELLS = 2**21
 
 
 class Estimate(NamedTuple):
@@ -42,7 +42,9 @@ class Tally:
         patients: np.ndarray,
         n_patients: int,
     ) -> None:
-        level = np.unique(scores, return_inverse=True)[1]
+        # Only a score's place among those of the ill matters: odd where it ties with one.
+        marks = np.unique(scores[ill])
+        level = marks.searchsorted(scores, "left") + marks.searchsorted(scores, "right")
         shape = level.max() + 1, n_patients
         self._ill, self._well = (
             sparse.csr_array((np.ones(rows.sum()), (level[rows], patients[rows])), shape)
@@ -71,7 +73,7 @@ def resample(
     step = 1 + BATCH_CELLS // cases
     for start in range(0, RESAMPLES, step):
         drawn = rng.integers(n_patients, size=(min(step, RESAMPLES - start), n_patients))
-        draws = np.column_stack([np.bincount(row, minlength=n_patients) for row in drawn])
+        draws = np.column_stack([np.bincount(row, minlength=n_patients) for row in drawn]) * 1.0
         batch = []
         for tally in tallies:
             progress(start / RESAMPLES)
@@ -85,8 +87,9 @@ def estimates(samples: np.ndarray, ill: int, others: int) -> list[Estimate]:
     found = []
     for rate, patients in zip(samples, (min(ill, others), ill, others), strict=True):
         low, high = np.nanpercentile(rate[1:], [2.5, 97.5])
-        # Resampling a record with no mistakes finds none; the exact binomial bound stands in.
-        bound = 0.025 ** (1 / patients)
-        low, high = (bound if low == 1 else low), (1 - bound if high == 0 else high)
-        found.append(Estimate(float(rate[0]), float(low), float(high)))
+        # Resampling cannot find a kind of patient that the cohort missed. This share of them may
+        # have been missed by chance, which matters for a small cohort or one with no mistakes.
+        unseen = 1 - 0.025 ** (1 / patients)
+        least = rate[0] * (1 - unseen)
+        found.append(Estimate(*map(float, (rate[0], min(low, least), max(high, least + unseen)))))
     return found

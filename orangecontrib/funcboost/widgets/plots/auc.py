@@ -50,7 +50,7 @@ class AucPlot(PlotWidget):
                 line.curve.setToolTip(f"<p>{plain(name)}</p>")
         self.plot(
             places,
-            curve.auc.mean(axis=1),
+            curve.mean,
             pen=pg.mkPen(ink, width=2),
             symbol="o",
             symbolSize=5,
@@ -64,7 +64,7 @@ class AucPlot(PlotWidget):
         pen = pg.mkPen("#888888", width=2, style=Qt.DotLine)
         self.plot([np.log(max(chosen, least))] * 2, span, pen=pen, name=f"In use: {chosen:.3g}")
         self._label_ticks(places, curve.values)
-        rising = curve.auc[-1].mean() > curve.auc[0].mean()
+        rising = curve.mean[-1] > curve.mean[0]
         self.legend.setOffset((-10 if rising else 10, -10))  # the corner that the lines leave free
         self.autoRange(padding=0.06)
 

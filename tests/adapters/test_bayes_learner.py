@@ -1,0 +1,130 @@
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from Orange.classification import KNNLearner, TreeLearner
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
+from Orange.evaluation import AUC, CrossValidation
+
+from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
+from orangecontrib.funcboost.adapters.diagnostic import DiagnosticTest
+from orangecontrib.funcboost.adapters.learners import KernelNeighborsLearner
+from orangecontrib.funcboost.adapters.patient_report import PatientReports
+from orangecontrib.funcboost.core import RegularizedNB
+from orangecontrib.funcboost.core.bayes.simulate import simulate_counts
+
+X, y, INFORMATIVE = simulate_counts(80, 60, diseases=2, features=30, informative=4, effect=0.7)
+FEATURES = [ContinuousVariable(f"word {j}") for j in range(30)]
+DATA = Table.from_numpy(
+    Domain(FEATURES, DiscreteVariable("diagnosis", ("AF", "MI", "well"))), X, (y + 2) % 3
+)
+YES_NO = [DiscreteVariable("AF", ("no", "yes")), DiscreteVariable("MI", ("yes", "no"))]
+SEVERAL = Table.from_numpy(Domain(FEATURES, YES_NO), X, np.column_stack([y == 1, y != 2]))
+
+
+def with_text(data, name, values):
+    return data.add_column(StringVariable(name), np.array(values, dtype=object))
+
+
+def look_alikes():
+    """Ten rows of each of 40 patients, whose diagnoses have nothing to do with their counts."""
+    rng, patients = np.random.default_rng(0), np.repeat(np.arange(40), 10)
+    counts = rng.poisson(rng.gamma(3, 9, (40, 30))[patients])
+    return Table.from_numpy(DATA.domain, counts, patients % 2 * 2), [f"P{p}" for p in patients]
+
+
+def test_the_learner_gives_the_cores_probabilities():
+    model = RegularizedNBLearner(reference="MI")(DATA)
+    expected = RegularizedNB(reference=1).fit(X, DATA.Y).predict_proba(X)
+    assert_allclose(model(DATA, model.Probs), expected)
+    assert_allclose(model(DATA.to_sparse(), model.Probs), expected)
+    assert_allclose(model(DATA.transform(Domain(FEATURES[::-1])), model.Probs), expected)
+    with pytest.raises(ValueError, match="'flu' has no rows"):
+        RegularizedNBLearner(reference="flu")(DATA)
+
+
+def test_categories_and_gaps_need_no_preprocessing():
+    heart = Table("heart_disease")
+    assert AUC(CrossValidation(k=3)(heart, [RegularizedNBLearner()]))[0] > 0.85
+    assert RegularizedNBLearner().score_data(heart).shape == (1, 13)
+
+
+def test_as_a_scorer_it_ranks_the_informative_features_first():
+    best = np.argsort(-RegularizedNBLearner().score_data(DATA)[0])[:5]
+    assert INFORMATIVE.any(axis=0)[best].all()
+
+
+def test_the_cut_down_table_carries_its_exposure():
+    model = RegularizedNBLearner(penalty="l0", n_features=3)(DATA)
+    selected = model.select_features(DATA)
+    assert len(selected.domain.attributes) == len(model.coefficients()) <= 6
+    assert_allclose(model(selected, model.Probs), model(DATA, model.Probs))
+    refitted = pickle.loads(
+        pickle.dumps(RegularizedNBLearner(penalty="l0", n_features=3)(selected))
+    )
+    assert_allclose(refitted(DATA, model.Probs), refitted(selected, model.Probs))
+    assert np.abs(refitted(DATA, model.Probs) - model(DATA, model.Probs)).mean() < 0.01
+
+
+def test_data_that_lacks_features_is_refused():
+    with pytest.raises(ValueError, match="lacks features.*word 0"):
+        RegularizedNBLearner()(DATA)(DATA.transform(Domain(FEATURES[1:])))
+
+
+def test_several_targets_are_fitted_jointly_whichever_value_is_yes():
+    model = RegularizedNBLearner()(SEVERAL)
+    expected = RegularizedNB().fit(X, np.column_stack([y == 1, y == 2])).predict_proba(X)
+    assert_allclose(model(SEVERAL, model.Probs)[:, [0, 1], [1, 0]], expected)
+    assert (model(SEVERAL) == SEVERAL.Y).mean() > 0.9
+
+
+def test_a_saved_model_names_no_patient():
+    data, patients = look_alikes()
+    model = RegularizedNBLearner()(with_text(data, "patient", [f"Smith {p}" for p in patients]))
+    assert b"Smith" not in pickle.dumps(model)
+
+
+@pytest.mark.parametrize(("column", "chosen"), [("patient", None), ("subject", "subject")])
+def test_diagnostic_test_does_not_let_a_learner_recognise_patients(column, chosen):
+    data, patients = look_alikes()
+    leaky = DiagnosticTest(data, [KNNLearner()], "well").scores()
+    honest = DiagnosticTest(with_text(data, column, patients), [KNNLearner()], "well", chosen)
+    assert leaky[0]["AUC"] > 0.99
+    assert honest.scores()[0]["AUC"] < 0.7
+    assert len(honest.results().actual) == 40
+
+
+@pytest.mark.parametrize("disease", ["AF", "MI"])
+def test_results_for_one_of_several_targets_agree_with_the_table(disease):
+    test = DiagnosticTest(SEVERAL, [RegularizedNBLearner(), TreeLearner()])
+    results = test.results(disease)
+    yes = results.domain.class_var.values.index("yes")
+    lines = [row for row in test.scores() if list(row.metas[1:]) == [disease, "everyone else"]]
+    assert results.domain.class_var.name == disease
+    for line, predicted in zip(lines, results.predicted, strict=True):
+        assert line["AUC"] > 0.8
+        assert float(line["Sensitivity"]) == pytest.approx(
+            (predicted[results.actual == yes] == yes).mean()
+        )
+
+
+def test_curve_learners_are_tested_and_reported_too(curve_table):
+    curves = curve_table(rows=60)
+    curves = with_text(curves, "patient", [f"P{row // 6}" for row in range(60)])
+    test = DiagnosticTest(curves, [KernelNeighborsLearner()], "flat")
+    assert not test.trial.pooled
+    assert test.scores()[0]["AUC"] > 0.9
+    reports = PatientReports(model := KernelNeighborsLearner()(curves), curves)
+    assert_allclose(
+        reports.probabilities, model(curves, model.Probs).reshape(10, 6, 2).mean(axis=1)
+    )
+    assert not reports.calibrated
+
+
+def test_the_reasons_are_the_features_that_the_disease_changes():
+    reports = PatientReports(RegularizedNBLearner(reference="well")(DATA), DATA[y == 1])
+    surest = reports.recordings[reports.probabilities[:, 0].argmax()]
+    best = reports.reasons(surest)["AF"][0][0]
+    assert reports.diseases == ["AF", "MI"]
+    assert INFORMATIVE[0, int(best.feature.split()[1])]
