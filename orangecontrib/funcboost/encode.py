@@ -26,6 +26,7 @@ from .core.files.ecg_folder import Folder, scan
 from .core.parameters import check_parameters, parameters
 
 Encoded = tuple[Opened, Coded] | str  # or why the file was skipped
+PROCESS_START = 4  # seconds of work, roughly, that repay the start of worker processes
 SEPARATORS = {".tab": "\t", ".tsv": "\t", ".csv": ","}
 
 
@@ -160,7 +161,8 @@ def _run(paths: list[str], size: int, args: Namespace) -> Iterator[tuple[str, En
         if args.dask:
             backend, jobs = "dask", -1
             _connect(args.dask, stack)
-        elif len(paths) / 2000 + size / 200e6 < 2:  # done before new processes would have started
+        elif len(paths) / 1000 + size / 100e6 < PROCESS_START:
+            # Threads help only with long recordings, on which NumPy frees the interpreter.
             backend, jobs = "threading", jobs if size > len(paths) * 2e5 else 1
         stack.enter_context(parallel_config(backend))
         parallel = Parallel(jobs, return_as="generator_unordered")

@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 from Orange.data import ContinuousVariable, Domain, Table
-from Orange.data.util import SharedComputeValue
 
 from ..core.ecg import columns as names
-from ..core.ecg.coding import ALPHABETS, GOOD, Coded, Coding
+from ..core.ecg.coding import ALPHABETS, Coded, Coding
 from ..core.ecg.codogram import all_words
 from ..core.ecg.counts import count_cohort, differs_by_class
 from ..core.inputs import Progress, no_progress
 from ..saved import Stored
+from .ecg_features import RecordingFeature, stated_quality
 from .ecg_tables import (
     derived_table,
+    find_column,
     for_each_recording,
     has_recordings,
     numbers,
@@ -33,7 +34,9 @@ class WordCounter(Stored):
 
     def variables(self) -> list[ContinuousVariable]:
         return [
-            ContinuousVariable(word, number_of_decimals=0, compute_value=WordCount(self, index))
+            ContinuousVariable(
+                word, number_of_decimals=0, compute_value=RecordingFeature(self, index)
+            )
             for index, word in enumerate(all_words(self.coding.letters, self.coding.length))
         ]
 
@@ -47,7 +50,7 @@ class WordCounter(Stored):
         can_code = column or has_recordings(table.domain)
         ready = _ready_counts(table, coding)
         if ready is not None and (not can_code or (ready.sum(axis=1) == coding.words).all()):
-            return ready, _stated_quality(table)
+            return ready, stated_quality(table)
         if not can_code:
             wanted = f"the column '{self.column}' or " if self.column else ""
             raise Mismatch(f"This model needs {wanted}recordings from Import ECG.")
@@ -60,26 +63,25 @@ class WordCounter(Stored):
         return counts, [(each.verdict, each.reason) for each in counted]
 
 
-class WordCount(Stored, SharedComputeValue):
-    def __init__(self, counter: WordCounter, index: int):
-        super().__init__(counter)
-        self.index = index
-
-    def compute(self, data: Table, counts: np.ndarray) -> np.ndarray:
-        return counts[:, self.index]
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, WordCount) and vars(self) == vars(other)
-
-    def __hash__(self) -> int:
-        return hash((self.compute_shared, self.index))
-
-
 class Codograms(NamedTuple):
     data: Table | None
     unusable: Table | None
     coding: Coding  # settled
     confounded: list[str]  # what differs between the classes and should not
+
+
+def recording_quality(table: Table, domain: Domain) -> list[tuple[str, str]]:
+    """Each row's verdict and its reason, for a model with this domain."""
+    for var in domain.attributes:
+        while var is not None and not isinstance(var.compute_value, RecordingFeature):
+            var = getattr(var.compute_value, "variable", None)  # through preprocessors
+        if var is not None and var not in table.domain:
+            return var.compute_value.compute_shared.assess(table)[1]
+        if var is not None:
+            break
+    if find_column(table.domain, names.QUALITY) is None and has_recordings(table.domain):
+        return [(coded.verdict, coded.reason) for coded in code_rows(table)]
+    return stated_quality(table)
 
 
 def code_rows(
@@ -128,31 +130,13 @@ def adopt_counts(table: Table) -> Codograms | None:
         if counts is not None and np.isfinite(counts).all():
             totals = np.unique(counts.sum(axis=1))
             rows = "windows" if names.WINDOW in table.domain else "equal"
-            size = (rows, int(totals[0])) if len(totals) == 1 else ("whole", None)
-            coding = Coding(*size, length, alphabet)
+            rows, words = (rows, int(totals[0])) if len(totals) == 1 else ("whole", None)
+            coding = Coding(rows, words, length, alphabet)
             data = derived_table(
                 table, np.arange(len(table)), WordCounter(coding).variables(), counts
             )
             return Codograms(data, None, coding, [])
     return None
-
-
-def recording_quality(table: Table, domain: Domain) -> list[tuple[str, str]]:
-    """Each row's verdict and its reason, for a model with this domain."""
-    for var in domain.attributes:
-        source = var
-        while source is not None and not isinstance(source.compute_value, WordCount):
-            source = getattr(source.compute_value, "variable", None)  # through preprocessors
-        if source is not None:
-            if source in table.domain:
-                return _stated_quality(table)
-            return source.compute_value.compute_shared.assess(table)[1]
-    return _stated_quality(table)
-
-
-def _stated_quality(table: Table) -> list[tuple[str, str]]:
-    verdicts = [verdict or GOOD for verdict in texts(table, names.QUALITY)]
-    return list(zip(verdicts, texts(table, names.REASON), strict=True))
 
 
 def _ready_counts(table: Table, coding: Coding) -> np.ndarray | None:
@@ -161,3 +145,15 @@ def _ready_counts(table: Table, coding: Coding) -> np.ndarray | None:
     if not all(word in places for word in words) or table.is_sparse():
         return None
     return table.X[:, [places[word] for word in words]]
+
+
+def codogram_columns(table: Table) -> list[str]:
+    """The columns whose first cells are mostly codograms."""
+    head = table[:50]
+    variables = table.domain.metas + table.domain.attributes
+    found = []
+    for name in (var.name for var in variables if var.is_string or var.is_discrete):
+        cells = [text[:1000] for text in texts(head, name) if text]
+        if 2 * sum(Coded.of_text(text).beats >= 5 for text in cells) > len(cells):
+            found.append(name)
+    return found

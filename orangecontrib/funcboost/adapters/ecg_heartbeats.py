@@ -1,18 +1,21 @@
 """Beats as a table of curves."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from Orange.data import ContinuousVariable, Table
 
 from ..core.ecg import columns as names
+from ..core.ecg.coding import UNUSABLE, VERDICTS
 from ..core.ecg.columns import Column
 from ..core.ecg.heartbeats import INTERVAL_NAMES, BeatCurves, BeatCutter
 from ..core.files.ecg_formats import BEAT_TYPES
 from ..core.inputs import Progress, no_progress
-from .ecg_tables import Source, derived_table, for_each_recording
-from .tables import curve_columns
+from ..saved import Stored
+from .ecg_features import RecordingFeature
+from .ecg_tables import Source, derived_table, for_each_recording, has_recordings
+from .tables import Mismatch, curve_columns
 
 MAX_VALUES = 200_000_000
 
@@ -22,42 +25,90 @@ class Heartbeats(NamedTuple):
     unusable: Table | None
 
 
-def heartbeat_tables(
-    table: Table, cutter: BeatCutter, leads: Sequence[str] = (), progress: Progress = no_progress
-) -> Heartbeats:
-    """With no `leads`, each recording gives the lead that its row names."""
-    sizes = []
+@dataclass(frozen=True)
+class BeatReader(Stored):
+    """Cuts the beats of a table's recordings. A model of median beats uses it on new ones."""
 
-    def cut(source: Source, poll: Progress) -> BeatCurves | str:
-        try:
-            beats = cutter.read(source.path, leads or [source.lead], source.rate, poll)
-        except ValueError as error:
-            return str(error)
-        sizes.append(beats.curves.size)
-        if sum(sizes) > MAX_VALUES:
-            raise ValueError(
-                f"These beats come to over {MAX_VALUES:,} values. Set the most beats a recording."
-            )
-        return beats
+    cutter: BeatCutter
+    leads: tuple[str, ...] = ()  # none: the lead that each row names
 
-    results = for_each_recording(cut, table, progress)
-    failed = {row: result for row, result in enumerate(results) if isinstance(result, str)}
-    reasons = Column.text(names.REASON, list(failed.values()))
-    unusable = derived_table(table, np.array(list(failed), dtype=int), metas=[reasons]) or None
-    usable = {row: result for row, result in enumerate(results) if not isinstance(result, str)}
-    if not usable:
-        return Heartbeats(None, unusable)
+    def tables(self, table: Table, progress: Progress = no_progress) -> Heartbeats:
+        results = self._read(table, progress)
+        usable = {row: got for row, got in enumerate(results) if not isinstance(got, str)}
+        failed = np.setdiff1d(np.arange(len(table)), list(usable))
+        verdicts, reasons = (
+            [_quality(got)[0] for got in results],
+            [_quality(got)[1] for got in results],
+        )
+        remarks = [
+            Column.categorical(names.QUALITY, verdicts, VERDICTS),
+            Column.text(names.REASON, reasons),
+        ]
+        unusable = derived_table(table, failed, metas=[each.take(failed) for each in remarks])
+        if not usable:
+            return Heartbeats(None, unusable or None)
 
-    rows = np.repeat(list(usable), [len(each.times) for each in usable.values()])
-    beats = BeatCurves(*map(np.concatenate, zip(*usable.values(), strict=True)))
-    features = curve_columns(cutter.grid, leads)
-    values = beats.curves.reshape(len(rows), len(features))
-    metas = [Column.numbers(names.TIME, beats.times)] if cutter.rows == "every" else []
-    if cutter.interval_features:
-        features += map(ContinuousVariable, INTERVAL_NAMES)
-        values = np.hstack([values, beats.intervals])
-    else:
-        metas += map(Column.numbers, INTERVAL_NAMES, beats.intervals.T)
-    present = [name for name in BEAT_TYPES if name in beats.labels]
-    targets = [Column.categorical(names.BEAT_TYPE, beats.labels, present)] if present else []
-    return Heartbeats(derived_table(table, rows, features, values, metas, targets), unusable)
+        beats = list(usable.values())
+        rows = np.repeat(list(usable), [len(each.times) for each in beats])
+        metas = [each.take(rows) for each in remarks]
+        if self.cutter.rows == "every":
+            metas.append(Column.numbers(names.TIME, np.hstack([each.times for each in beats])))
+        if not self.cutter.interval_features:
+            intervals = np.vstack([each.intervals for each in beats])
+            metas += map(Column.numbers, INTERVAL_NAMES, intervals.T)
+        labels = np.hstack([each.labels for each in beats])
+        present = [name for name in BEAT_TYPES if name in labels]
+        targets = [Column.categorical(names.BEAT_TYPE, labels, present)] if present else []
+        values = np.vstack([self._values(each) for each in beats])
+        data = derived_table(table, rows, self._variables(), values, metas, targets)
+        return Heartbeats(data, unusable or None)
+
+    def __call__(self, table: Table) -> np.ndarray:
+        return self.assess(table)[0]
+
+    def assess(self, table: Table) -> tuple[np.ndarray, list[tuple[str, str]]]:
+        """The median beats, NaN for an unusable recording, and each row's verdict and reason."""
+        if not has_recordings(table.domain):
+            raise Mismatch("This model needs recordings from Import ECG.")
+        results = self._read(table, no_progress)
+        values = np.full((len(table), len(self._variables())), np.nan)
+        for row, got in enumerate(results):
+            if not isinstance(got, str):
+                values[row] = self._values(got)[0]
+        return values, [_quality(got) for got in results]
+
+    def _variables(self) -> list[ContinuousVariable]:
+        variables = curve_columns(self.cutter.grid, self.leads)
+        if self.cutter.interval_features:
+            variables += map(ContinuousVariable, INTERVAL_NAMES)
+        if self.cutter.rows == "every":  # a recording has many, so they cannot be computed from it
+            return variables
+        return [var.copy(RecordingFeature(self, index)) for index, var in enumerate(variables)]
+
+    def _values(self, beats: BeatCurves) -> np.ndarray:
+        flat = np.hstack(list(beats.curves.swapaxes(0, 1)))
+        return np.hstack([flat, beats.intervals]) if self.cutter.interval_features else flat
+
+    def _read(self, table: Table, progress: Progress) -> list[BeatCurves | str]:
+        size = 0
+
+        def cut(source: Source, poll: Progress) -> BeatCurves | str:
+            nonlocal size
+            if size > MAX_VALUES:
+                raise ValueError(
+                    f"The beats come to over {MAX_VALUES:,} values. Set the most beats a recording."
+                )
+            try:
+                beats = self.cutter.read(
+                    source.path, self.leads or [source.lead], source.rate, poll
+                )
+            except ValueError as error:
+                return str(error)
+            size += beats.curves.size
+            return beats
+
+        return for_each_recording(cut, table, progress)
+
+
+def _quality(result: BeatCurves | str) -> tuple[str, str]:
+    return (UNUSABLE, result) if isinstance(result, str) else result.quality

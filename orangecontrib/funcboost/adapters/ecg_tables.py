@@ -153,6 +153,16 @@ def numbers(table: Table, name: str) -> np.ndarray:
     return table.get_column(variable).astype(float)
 
 
+def diagnoses(table: Table) -> list[list[str]]:
+    """Each row's class, or the yes/no targets that it has."""
+    found: list[list[str]] = [[] for _ in range(len(table))]
+    for var in table.domain.class_vars:
+        meaning = {"": [], "no": [], "yes": [var.name]}
+        for own, value in zip(found, texts(table, var.name), strict=True):
+            own += meaning.get(value, [value])
+    return found
+
+
 def has_recordings(domain: Domain) -> bool:
     return find_column(domain, names.FILE) is not None
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ..inputs import Progress, no_progress
 from .measure import Complexes, measure, redraw, uprightness
 from .qrs import Bursts, find_bursts
-from .quality import credible, live_stretches, runs
+from .quality import credible, live_stretches, measured, runs
 
 RATES = (50, 20_000)  # Hz
 INTERVALS = (0.15, 3.0)  # seconds: anything else between two beats is a gap
@@ -58,7 +58,7 @@ def check_rate(rate: float) -> None:
 
 def beats_from_intervals(intervals: np.ndarray) -> Beats:
     """The beats of an RR list, in seconds. Missing and impossible intervals are gaps."""
-    times = np.concatenate([[0], np.where(intervals > 0, intervals, 0).cumsum()])
+    times = np.concatenate([[0], np.nan_to_num(intervals).clip(0, 1e6).cumsum()])
     return Beats(times, np.full(len(times), np.nan), _possible(intervals), times[-1])
 
 
@@ -68,18 +68,21 @@ def find_beats(signal: ArrayLike, rate: float, progress: Progress = no_progress)
     trace = np.asarray(signal)
     if trace.ndim != 1 or trace.dtype.kind not in "fiu":
         raise ValueError("The signal must be one lead: a flat list of numbers.")
+    progress(0)
     stretches = live_stretches(trace, rate)
-    found = [list(_search(trace, rate, *stretch, progress)) for stretch in stretches]
+    found = [list(_search(trace, rate, start, stop, progress)) for start, stop in stretches]
     votes = sum(
         uprightness(shapes) @ (bursts.contrast > 4) for pieces in found for bursts, shapes in pieces
     )
     parts = [(np.empty(0), np.empty(0), np.empty(0, bool))]
     for pieces, (start, stop) in zip(found, stretches / rate, strict=True):
-        measured = []
+        parts_of_stretch = []
         for bursts, shapes in pieces:
             progress(1)
-            measured.append(measure(shapes if votes >= 0 else -shapes, bursts.samples / rate))
-        complexes = Complexes(*map(np.concatenate, zip(*measured, strict=True)))
+            parts_of_stretch.append(
+                measure(shapes if votes >= 0 else -shapes, bursts.samples / rate)
+            )
+        complexes = Complexes(*map(np.concatenate, zip(*parts_of_stretch, strict=True)))
         bursts = Bursts(*map(np.concatenate, zip(*(b for b, _ in pieces), strict=True)))
         parts.append(_keep_credible(complexes, bursts, start, stop))
     times, amplitudes, follows = map(np.concatenate, zip(*parts, strict=True))
@@ -95,7 +98,7 @@ def _search(
         progress(first / len(signal))
         offset = max(start, first - overlap)
         piece = signal[offset : min(stop, first + size + overlap)].astype(float)
-        known = np.isfinite(piece)
+        known = measured(piece)
         if not known.all():
             piece = np.interp(np.arange(len(piece)), np.flatnonzero(known), piece[known])
         bursts = find_bursts(piece, rate)

@@ -12,7 +12,7 @@ from ..files.ecg import read_ecg
 from ..inputs import Progress, no_progress
 from ..parameters import check_parameters, parameter
 from .beats import Beats
-from .codogram import INTERVALS_ONLY, USPENSKIY, alphabet_of, codogram, words_in
+from .codogram import INTERVALS_ONLY, USPENSKIY, alphabet_of, codogram, usual_alphabet, words_in
 
 GOOD, FAIR, UNUSABLE = VERDICTS = ("good", "fair", "unusable")
 STANDARD_WORDS = 597  # the trigrams of Uspenskiy's 601 beats
@@ -30,7 +30,7 @@ class Coded(NamedTuple):
 
     @classmethod
     def of_beats(cls, beats: Beats) -> "Coded":
-        alphabets = [USPENSKIY] * (not np.isnan(beats.amplitudes).any()) + [INTERVALS_ONLY]
+        alphabets = {usual_alphabet(beats), INTERVALS_ONLY}
         codograms = {alphabet: codogram(beats, alphabet) for alphabet in alphabets}
         return cls(codograms, *judge(beats), len(beats), float(beats.heart_rate))
 

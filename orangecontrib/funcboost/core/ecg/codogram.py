@@ -18,9 +18,7 @@ def codogram(beats: Beats, alphabet: str | None = None) -> str:
 
     The alphabet is Uspenskiy's, or `INTERVALS_ONLY` for beats that have no amplitudes.
     """
-    if alphabet is None:
-        alphabet = INTERVALS_ONLY if np.isnan(beats.amplitudes).all() else USPENSKIY
-    return " ".join(letters(beats, alphabet).tobytes().decode().split())
+    return " ".join(letters(beats, alphabet or usual_alphabet(beats)).tobytes().decode().split())
 
 
 def letters(beats: Beats, alphabet: str) -> np.ndarray:
@@ -38,6 +36,23 @@ def letters(beats: Beats, alphabet: str) -> np.ndarray:
         codes = np.array([USPENSKIY.index(letter) for letter in "FBDDCCEA"])[signs]
         known = np.isfinite(taller + longer)
     return np.frombuffer(f"{alphabet} ".encode(), "S1")[np.where(known, codes, len(alphabet))]
+
+
+def word_times(beats: Beats, alphabet: str, words: list[str]) -> np.ndarray:
+    """The times of the first and the last lettered beat of each occurrence of the words."""
+    spelled = letters(beats, alphabet)
+    found = [np.empty((0, 2))]
+    for word in words:
+        starts = np.arange(len(spelled) - len(word) + 1)
+        for place, letter in enumerate(word):
+            starts = starts[spelled[starts + place] == letter.encode()]
+        found.append(beats.times[starts[:, None] + [1, len(word)]])
+    spans = np.vstack(found)
+    return spans[spans[:, 0].argsort()]
+
+
+def usual_alphabet(beats: Beats) -> str:
+    return INTERVALS_ONLY if np.isnan(beats.amplitudes).any() else USPENSKIY
 
 
 def all_words(alphabet: str = USPENSKIY, length: int = 3) -> list[str]:

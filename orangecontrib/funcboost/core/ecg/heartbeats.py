@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...saved import Stored
 from ..files.ecg import Recording, read_beat_types, read_ecg
 from ..files.ecg_formats import BEAT_TYPES
 from ..inputs import Progress, no_progress, part_of
@@ -27,10 +28,11 @@ class BeatCurves(NamedTuple):
     times: np.ndarray
     intervals: np.ndarray  # beats by `INTERVAL_NAMES`; NaN at a gap
     labels: np.ndarray  # a key of `BEAT_TYPES`, or None where no annotation gives one
+    quality: tuple[str, str]  # the recording's verdict, and the reason
 
 
-@dataclass
-class BeatCutter:
+@dataclass(frozen=True)
+class BeatCutter(Stored):
     rows: str = parameter(
         "median", "Rows", choices={"median": "A recording's median beat", "every": "Every beat"}
     )
@@ -73,13 +75,13 @@ class BeatCutter:
         if recording.intervals is not None:
             raise ValueError("A list of RR intervals has no beat shapes.")
         beats = recording.beats(part_of(progress, 0.2, 0.8))
-        verdict, reason = judge(beats)
+        verdict, reason = quality = judge(beats)
         if verdict == UNUSABLE:
             raise ValueError(reason)
         every = self.rows == "every"
         typical = _spread(len(beats), MEDIAN_OF)
         chosen = _spread(len(beats), self.limit or len(beats)) if every else typical
-        channels = []
+        channels: list[np.ndarray] = []
         for lead in leads:
             if channels:
                 recording = read_ecg(path, lead, rate, part_of(progress, 0.8, 0.8))
@@ -90,11 +92,11 @@ class BeatCutter:
         curves, intervals = np.stack(channels, axis=1), _intervals(beats)[chosen]
         if not every:
             usual = pd.DataFrame(intervals).median().to_numpy()[None]
-            return BeatCurves(curves, np.full(1, np.nan), usual, np.full(1, None))
+            return BeatCurves(curves, np.full(1, np.nan), usual, np.full(1, None), quality)
         times = beats.times[chosen]
         whole = np.isfinite(curves).all(axis=(1, 2))
         labels = _labels(times, read_beat_types(path) if self.annotations else None)
-        return BeatCurves(curves[whole], times[whole], intervals[whole], labels[whole])
+        return BeatCurves(curves[whole], times[whole], intervals[whole], labels[whole], quality)
 
     def _cut(self, recording: Recording, times: np.ndarray, progress: Progress) -> np.ndarray:
         """A curve for each time, about its own median level; NaN where a gap or an end cuts it."""
@@ -109,7 +111,7 @@ class BeatCutter:
                 progress(0.9)
                 curves[batch] = windows(recording.signal, samples[batch], len(matrix) // 2) @ matrix
         curves[(times + grid[0] < 0) | (times + grid[-1] > recording.duration)] = np.nan
-        return curves - np.sort(curves, axis=1)[:, [len(grid) // 2]]
+        return curves - np.median(curves, axis=1, keepdims=True)
 
 
 def _spread(count: int, most: int) -> np.ndarray:

@@ -16,9 +16,16 @@ def runs(mask: np.ndarray) -> np.ndarray:
     return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
 
 
+def measured(signal: np.ndarray) -> np.ndarray:
+    """Which samples are neither missing nor a recorder's huge stand-in for that."""
+    known = signal < 1e30
+    known &= signal > -1e30
+    return known
+
+
 def live_stretches(signal: np.ndarray, rate: float) -> np.ndarray:
     """Start and stop of each stretch between gaps and flat lines."""
-    live = np.isfinite(signal)
+    live = measured(signal)
     if not live.all():
         for start, stop in runs(~live):
             live[start:stop] = stop - start <= max(1, DROPOUT * rate)

@@ -61,7 +61,7 @@ def read_ecg(
     path = _main_file(Path(path).absolute())
     with _reading(path):
         if reader := _READERS.get(path.suffix.lower()):
-            channels = reader(path)
+            channels = reader(path, progress)
         else:
             contents = text_contents(open_table(path, progress=progress), lead, rate, progress)
             if isinstance(contents, np.ndarray):
@@ -135,6 +135,7 @@ def _load(channel: Channel, file: str) -> np.ndarray:
     except ValueError as error:
         raise FileError(f"{file}, lead {channel.name}: {error}") from None
     signal = channel.millivolts()
-    if not len(signal) or not np.fmin.reduce(signal) < np.fmax.reduce(signal):
+    blocks = (signal[start : start + 10_000] for start in range(0, len(signal), 10_000))
+    if not any(np.fmin.reduce(block) < np.fmax.reduce(block) for block in blocks):
         raise FileError(f"{file} holds no ECG: the lead {channel.name} is blank.")
     return signal

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
@@ -46,7 +46,7 @@ def scan(
             header = path.with_suffix(".hea")
             main = header if path.suffix.lower() not in SUFFIXES and header.is_file() else path
             files[main] = main.name
-    headers = [path for path in files if path.suffix == ".hea"]
+    headers = [path for path in files if path.suffix == ".hea" and path.is_file()]
     folder = Folder({}, {}, [], skipped)
     for header in headers:
         progress(0)
@@ -72,9 +72,13 @@ def _walk(root: Path, skipped: list, progress: Progress) -> Iterator[tuple[Path,
     def closed(error: OSError) -> None:
         skipped.append((str(error.filename), f"{error.strerror}."))
 
-    seen = 0
-    for place, folders, names in os.walk(root, onerror=closed):
+    seen, visited = 0, set()
+    for place, folders, names in os.walk(root, onerror=closed, followlinks=True):
         progress(0)
+        if os.path.realpath(place) in visited:  # a link that leads back
+            folders.clear()
+            continue
+        visited.add(os.path.realpath(place))
         if (seen := seen + len(names)) > MAX_FILES:
             raise FileError(f"{root.name} has over {MAX_FILES:,} files. Choose a smaller folder.")
         folders[:] = _visible(folders)
@@ -104,6 +108,12 @@ def record_ids(names: Sequence[str]) -> list[str]:
     return ids
 
 
+def _in_other_folders(name: str, other: str) -> bool:
+    """Whether two paths name different folders, as far as both name any."""
+    folders = (reversed(path.split("/")[:-1]) for path in (name, other))
+    return any(one != two for one, two in zip(*folders, strict=False))
+
+
 def match_ids(names: Sequence[str], ids: Collection[str]) -> list[str | None]:
     """For each file, the one id that stands for it, or else for the folder that it is in.
 
@@ -121,7 +131,8 @@ def match_ids(names: Sequence[str], ids: Collection[str]) -> list[str | None]:
 
     found: list[str | None] = [None] * len(names)
     folders = [name.rpartition("/")[0] for name in names]
-    for own, key in product((names, folders), (str.strip, _bare, tidy, last, unpadded)):
+    forms: list[Callable[[str], str]] = [str, _bare, tidy, last, unpadded]
+    for own, key in product((names, folders), forms):
         free = defaultdict(list)
         for each in set(ids).difference(found):
             free[key(each)].append(each)
@@ -131,5 +142,6 @@ def match_ids(names: Sequence[str], ids: Collection[str]) -> list[str | None]:
         owners = Counter(its for its, _ in {(its, _bare(text)) for text, its in keys.items()})
         for row, text in enumerate(own):
             if found[row] is None and len(free[keys[text]]) == owners[keys[text]] == 1:
-                found[row] = free[keys[text]][0]
+                match = free[keys[text]][0]
+                found[row] = None if _in_other_folders(tidy(text), tidy(match)) else match
     return found

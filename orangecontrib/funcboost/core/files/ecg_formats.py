@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from ..inputs import Progress
 from .ecg_leads import Channel, check_length
 from .source import FileError
 
 VENDOR_SUFFIXES = (".dcm", ".dicom", ".xml", ".scp")
+BLOCK = 2**22  # samples
 MAX_WHOLE_FILE = 2**30  # bytes, where the library reads a file all at once
 # WFDB annotation symbols, grouped as in the AAMI standard.
 BEAT_TYPES = {
@@ -23,22 +25,36 @@ BEAT_TYPES = {
 }
 
 
-def wfdb_channels(path: Path) -> list[Channel]:
+def wfdb_channels(path: Path, progress: Progress) -> list[Channel]:
     import wfdb
 
     header = described = wfdb.read_header(path)
     if isinstance(header, wfdb.MultiSegmentHeader):
         described = wfdb.read_multi_segment_headers(path).signal_header
 
+    def read(index: int, start: int = 0, stop: int | None = None) -> np.ndarray:
+        progress(0)
+        options = {"layout": "expanded", "channels": [index], "resolution": 32}
+        return wfdb.read_record(path, start=start, stop=stop, **options).signals.values[0]
+
     def load(index: int, signal: Any) -> np.ndarray:
-        frames, data = header.n_frames, path.with_name(signal.file_name)
+        frames, size = header.n_frames, signal.samples_per_frame or 1
         if described is header:
+            data = path.with_name(signal.file_name)
             if not data.is_file():
                 raise FileError(f"{path.name} is a header without its data file, {data.name}.")
-            frames = frames or data.stat().st_size / 2 / header.n_signals
-        check_length(frames * (signal.samples_per_frame or 1), path.name)
-        read = partial(wfdb.read_record, path, layout="expanded", channels=[index], resolution=32)
-        return read().signals.values[0].copy()
+            if not frames:  # the length is left to the data file
+                check_length(data.stat().st_size / 2 / header.n_signals, path.name)
+                return read(index).copy()
+        check_length(frames * size, path.name)
+        # In blocks, as wfdb decodes every channel of a file to give one.
+        step = max(1, BLOCK // sum(each.samples_per_frame or 1 for each in described.signals))
+        values = np.empty(frames * size, np.float32)
+        for start in range(0, frames, step):
+            values[start * size : (start + step) * size] = read(
+                index, start, min(frames, start + step)
+            )
+        return values
 
     return [
         Channel(
@@ -71,7 +87,7 @@ def wfdb_beat_types(path: Path) -> tuple[np.ndarray, np.ndarray]:
     return notes.sample[types >= 0] / notes.fs, types[types >= 0]
 
 
-def edf_channels(path: Path) -> list[Channel]:
+def edf_channels(path: Path, progress: Progress) -> list[Channel]:
     import edfio
 
     with path.open("rb") as stream:
@@ -92,10 +108,11 @@ def edf_channels(path: Path) -> list[Channel]:
         check_length(records * size, path.name)
         if signal.digital_min == signal.digital_max or signal.physical_min == signal.physical_max:
             return np.full(records * size, np.nan, np.float32)
-        gain = np.diff(signal.physical_range)[0] / np.diff(signal.digital_range)[0]
-        values = signal.digital.astype(np.float32)
-        values += signal.physical_min / gain - signal.digital_min
-        values *= gain
+        values = np.empty(records * size, np.float32)
+        for start in range(0, len(values), BLOCK):
+            progress(0)
+            seconds = np.array([start, min(len(values), start + BLOCK)]) / signal.sampling_frequency
+            values[start : start + BLOCK] = signal.get_data_slice(*seconds)
         places = np.round(_record_onsets(edf) * signal.sampling_frequency)
         if np.abs(places - np.arange(records) * size).max() <= 1:
             return values
@@ -129,7 +146,7 @@ def _record_onsets(edf: Any) -> np.ndarray:
     return onsets - onsets[0]
 
 
-def vendor_channels(path: Path) -> list[Channel]:
+def vendor_channels(path: Path, progress: Progress) -> list[Channel]:
     _check_bytes(path)
     try:
         from ecgdatakit import FileParser
@@ -138,6 +155,7 @@ def vendor_channels(path: Path) -> list[Channel]:
             raise FileError(f"{path.name} holds no ECG in a known format.")
         with warnings.catch_warnings(action="ignore"):
             leads = FileParser.parse(path).leads
+        progress(0)
     except ImportError:
         raise FileError(
             f"{path.name} needs the readers for DICOM, MUSE, Philips, HL7 aECG and SCP. Install "

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..ecg.beats import RATES, find_beats
 from ..inputs import Progress
-from .cells import NUMBER, name_key, to_number
+from .cells import NUMBER, is_number, name_key, plain
 from .ecg_leads import MILLIVOLTS, Channel, check_length, lead_rank, named_channel
 from .source import FileError
 from .table import TableFile
@@ -17,6 +17,7 @@ SECONDS = {"s": 1.0, "sec": 1.0, "second": 1.0, "ms": 1e-3, "msec": 1e-3, "milli
 SECONDS |= {"us": 1e-6, "μs": 1e-6, "ns": 1e-9, "min": 60.0}
 _TIME = r"t|.*\b(time|timestamp|datetime|tiempo|zeit|время)\b.*|sec(ond)?s?|ms"
 _COUNTER = r"(sample|index|n|no|#) ?(#|no|number|index)?"
+_RATE = rf"(?:sampl\w* (?:rate|freq\w*)|^fs)(?:\W*hz)?\W+?({NUMBER})"
 _RR = r"(?<![a-z])(r-?r[is]?|ibi|nni?|intervals?)(?![a-z])"
 
 
@@ -25,11 +26,14 @@ def text_contents(
 ) -> list[Channel] | np.ndarray:
     """The channels of a trace, or the intervals (in seconds) of an RR list."""
     file, skip = table.path.name, table.header_rows
+    if len(table.rows) <= skip:
+        raise FileError(f"{file} holds no ECG: it has no rows of numbers.")
     names, units = zip(*(_heading(table, column) for column in range(table.width)), strict=True)
     numeric = [column for column in range(table.width) if table.holds_numbers(column, skip)]
     clock = _clock_column(table, names, numeric)
     signals = [c for c in numeric if c != clock and not _counts_rows(table, names[c], c)]
     stated_unit = _stated(table, r"units?\W+(\w+)")
+    stated_rate = _stated(table, _RATE)
 
     def read(column: int) -> np.ndarray:
         check_length(table.source.lines - skip - 1, file)
@@ -48,10 +52,10 @@ def text_contents(
         if named := [column for column in signals if re.search(_RR, name_key(names[column]))]:
             return _intervals(read(named[0]), file)
         if len(signals) == 1 and ranks == {2}:
-            if re.search(_RR, file.lower()):
-                return _intervals(read(signals[0]), file)
-            untimed = clock is None and rate is None and not table.titles
-            if untimed and _looks_like_intervals(values := read(signals[0])):
+            untimed = clock is None and rate is None and not stated_rate
+            summed = clock is not None and _sums_up(table, clock, signals[0])
+            hinted = untimed or summed or re.search(_RR, file.lower())
+            if hinted and _looks_like_intervals(values := read(signals[0])):
                 return _intervals(values, file)
     if ranks <= {None} and (lead is None or not named_channel(channels(np.nan), lead)):
         return channels(np.nan)  # no ECG, which the caller says
@@ -62,9 +66,8 @@ def text_contents(
             else (_clock_seconds(table, clock, progress), "s")
         )
         return channels(*_timing(times, SECONDS.get(_singular(unit)), rate, file))
-    stated = _stated(table, rf"(?:sampl\w* (?:rate|freq\w*)|^fs)(?:\W*hz)?\W+({NUMBER})(?! ?khz)")
-    if stated:
-        return channels(to_number(stated, "," if "," in stated else "."))
+    if stated_rate:
+        return channels(float(stated_rate.replace(",", ".")))
     if rate is None:
         raise FileError(
             f"{file} has no time column. Give its sampling rate, or, if it lists RR intervals, "
@@ -80,8 +83,10 @@ def _singular(unit: str) -> str:
 
 def _heading(table: TableFile, column: int) -> tuple[str, str]:
     """Name and unit from `II (mV)`, `ecg_uV`, or a name with the unit in the row below."""
-    cells = [row[column].strip("'# ") for row in table.rows[: table.header_rows]]
+    cells = [plain(row[column]).strip("'# ") for row in table.rows[: table.header_rows]]
     name, unit = [*cells, "", ""][:2]
+    if table.width == 1 and re.search(rf"^units?\W|{_RATE}", name_key(name)):  # the last title row
+        name = ""
     if match := re.fullmatch(r"(.+?)[ _,/]*[ _/(\[](\w+)[)\]]?", name):
         key = _singular(match[2])
         if (key in MILLIVOLTS or key in SECONDS) and not re.fullmatch(r"(?i)lead[ _]v", name):
@@ -93,19 +98,27 @@ def _heading(table: TableFile, column: int) -> tuple[str, str]:
 
 def _stated(table: TableFile, pattern: str) -> str:
     """What a title row, such as `Sample rate, 512 Hz`, says."""
-    found = (re.search(pattern, name_key(" ".join(row)).lstrip("# ")) for row in table.titles)
+    rows = table.titles + table.rows[: table.header_rows * (table.width == 1)]
+    found = (re.search(pattern, name_key(" ".join(row)).lstrip("# ")) for row in rows)
     return next((match[1] for match in found if match), "")
 
 
 def _first_values(table: TableFile, column: int) -> np.ndarray:
     cells = [row[column].replace(",", ".") for row in table.rows[table.header_rows :]]
-    return pd.to_numeric(np.array(cells, dtype=object), errors="coerce")
+    return np.array([float(plain(cell)) if is_number(cell) else np.nan for cell in cells])
 
 
 def _counts_rows(table: TableFile, name: str, column: int) -> bool:
     if table.width == 1 or not (re.fullmatch(_COUNTER, name_key(name)) or column == 0):
         return False
     return bool((np.diff(_first_values(table, column)) == 1).all())
+
+
+def _sums_up(table: TableFile, clock: int, column: int) -> bool:
+    """Whether the times advance by the values beside them, as in a list of beats."""
+    steps, values = np.diff(_first_values(table, clock)), _first_values(table, column)
+    sums = (unit * part for unit in (1, 1e-3) for part in (values[1:], values[:-1]))
+    return any(np.allclose(steps, each, rtol=0.02) for each in sums)
 
 
 def _clock_column(table: TableFile, names: tuple[str, ...], numeric: list[int]) -> int | None:
@@ -184,7 +197,7 @@ def _interval_unit(values: np.ndarray) -> float | None:
 
 def _looks_like_intervals(values: np.ndarray) -> bool:
     """A converter's raw counts can lie where milliseconds do, but they draw heartbeats."""
-    if _interval_unit(values) is None or (values < 0).any():
+    if _interval_unit(values) is None or (values < 0).mean() > 0.01:
         return False
     return all(find_beats(values[:100_000], rate).usable_share < 0.5 for rate in (128, 300, 1000))
 

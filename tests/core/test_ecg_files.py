@@ -1,0 +1,233 @@
+import gzip
+import sys
+from contextlib import suppress
+
+import edfio
+import numpy as np
+import pandas as pd
+import pytest
+import wfdb
+from hypothesis import given
+from hypothesis import strategies as st
+
+from orangecontrib.funcboost.core import read_ecg
+from orangecontrib.funcboost.core.ecg.heartbeats import BeatCutter
+from orangecontrib.funcboost.core.ecg.simulate import simulate_ecg
+from orangecontrib.funcboost.core.files.ecg_folder import match_ids, record_ids, scan
+
+RATE = 360
+SIGNAL, TIMES = simulate_ecg("ventricular ectopy", 20, RATE)
+SIGNAL = SIGNAL.round(3)
+CLOCK = np.arange(len(SIGNAL)) / RATE
+
+
+def write_wfdb(folder, **leads):
+    """Format 16, a thousand steps a millivolt."""
+    np.round(np.column_stack(list(leads.values())) * 1000).astype("<i2").tofile(folder / "r.dat")
+    lines = [f"r {len(leads)} {RATE} {len(SIGNAL)}"]
+    lines += [f"r.dat 16 1000/mV 16 0 0 0 0 {name}" for name in leads]
+    (folder / "r.hea").write_text("\n".join(lines) + "\n")
+    return folder / "r.hea"
+
+
+def edf_bytes(unit="mV", scale=1, label="ECG II"):
+    breath = edfio.EdfSignal(np.sin(np.arange(200.0)), 10, label="Resp")
+    lead = edfio.EdfSignal(SIGNAL * scale, RATE, label=label, physical_dimension=unit)
+    return edfio.Edf([breath, lead], annotations=[edfio.EdfAnnotation(19, None, "x")]).to_bytes()
+
+
+def written(folder, name, content):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder / name
+
+
+def assert_is_the_signal(recording):
+    assert recording.rate == RATE
+    np.testing.assert_allclose(recording.signal, SIGNAL, atol=1e-3)
+
+
+def test_lead_two_is_chosen_unless_blank_or_another_is_named(tmp_path):
+    path = write_wfdb(tmp_path, V5=-SIGNAL, MLII=SIGNAL)
+    for name in (path, path.with_suffix(""), path.with_suffix(".dat")):
+        assert_is_the_signal(read_ecg(name))
+    assert read_ecg(path, lead="v5").lead == "V5" and read_ecg(path, lead="II").lead == "MLII"
+    with pytest.raises(ValueError, match="no lead aVR. It has V5, MLII"):
+        read_ecg(path, lead="aVR")
+    assert read_ecg(write_wfdb(tmp_path, II=0 * SIGNAL, V1=SIGNAL)).lead == "V1"
+    with pytest.raises(ValueError, match="lead II is blank"):
+        read_ecg(path, lead="II")
+
+
+def test_broken_wfdb_records_name_the_cause(tmp_path):
+    path, data = write_wfdb(tmp_path, II=SIGNAL), tmp_path / "r.dat"
+    data.write_bytes(data.read_bytes()[:1001])
+    with pytest.raises(ValueError, match="cut short"):
+        read_ecg(path)
+    path.write_text(path.read_text().replace(str(len(SIGNAL)), "9" * 12))
+    with pytest.raises(ValueError, match="the limit is"):
+        read_ecg(path)
+    data.unlink()
+    with pytest.raises(ValueError, match="header without its data file, r.dat"):
+        read_ecg(path)
+
+
+@pytest.mark.parametrize("unit", [b"uV ", b"\xb5V ", "µV".encode()])
+def test_edf_keeps_the_rate_and_converts_microvolts(tmp_path, unit):
+    content = edf_bytes("xV", 1000).replace(b"xV ", unit, 1)
+    assert_is_the_signal(read_ecg(written(tmp_path, "a.EDF", content)))
+
+
+def test_bdf(tmp_path):
+    lead = edfio.BdfSignal(SIGNAL / 1000, RATE, label="EKG", physical_dimension="V")
+    edfio.Bdf([lead]).write(tmp_path / "a.bdf")
+    assert_is_the_signal(read_ecg(tmp_path / "a.bdf"))
+
+
+def test_a_discontinuous_edf_keeps_its_pause(tmp_path):
+    content = edf_bytes().replace(b"EDF+C", b"EDF+D")
+    for second in range(10, 20):
+        content = content.replace(b"+%d\x14\x14" % second, b"+%d\x14\x14" % (second + 30))
+    recording = read_ecg(written(tmp_path, "a.edf", content))
+    assert recording.duration == 50 and np.isnan(recording.signal[10 * RATE : 40 * RATE]).all()
+    np.testing.assert_allclose(recording.signal[40 * RATE :], SIGNAL[10 * RATE :], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "name, content, cause",
+    [
+        ("a.edf", edf_bytes()[:5000], "cut short"),
+        ("a.edf", edf_bytes(label="EEG C3-A2"), "holds no ECG"),
+        ("a.edf", b"", "damaged"),
+        ("a.csv", "time,temperature\n0,36\n1,37\n", "holds no ECG"),
+        ("a.csv", "ecg\n0.1\n0.2\n", "Give its sampling rate"),
+        ("a.csv", "time,ecg\n0,0.1\n1,0.2\n2,0.1\n", "milliseconds or sample numbers"),
+        ("a.csv", "time,ecg\n0.008,0.1\n0.004,0.2\n0,0.1\n", "do not increase"),
+        (
+            "a.csv",
+            "time,ecg\n0,1\n0.004,2\n0.008,1\n0.012,2\n0.016,1\n0.02,1\n1e9,2\n",
+            "the limit is",
+        ),
+        ("a.txt", "\n".join(f"{1024 + 200 * x:.0f}" for x in SIGNAL), "Give its sampling rate"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_refusals_name_the_cause(tmp_path, name, content, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_ecg(written(tmp_path, name, content))
+
+
+TRACES = {
+    "seconds": ({"time": CLOCK.round(3), "II": SIGNAL}, {}),
+    "milliseconds": ({"t (ms)": CLOCK * 1000, "ECG [uV]": SIGNAL * 1000}, {}),
+    "epoch": ({"timestamp": 1.7e12 + CLOCK * 1000, "ecg_V": SIGNAL / 1000}, {}),
+    "decimal commas": ({"Zeit": CLOCK, "EKG": SIGNAL}, {"sep": ";", "decimal": ","}),
+    "no header": ({"a": CLOCK, "b": SIGNAL}, {"header": False, "sep": " "}),
+    "row numbers": ({"time": CLOCK, "value": SIGNAL}, {"index": True}),
+    "dates": ({"time": pd.to_datetime(1.7e9 + CLOCK, unit="s"), "I": -SIGNAL, "II": SIGNAL}, {}),
+    "minutes": ({"Elapsed time": [f"0:{t:06.3f}" for t in CLOCK], "MLII": SIGNAL}, {}),
+}
+
+
+@pytest.mark.parametrize("form", TRACES)
+def test_text_traces_take_the_rate_from_their_times(tmp_path, form):
+    columns, options = TRACES[form]
+    pd.DataFrame(columns).to_csv(tmp_path / "a.csv", **{"index": False, **options})
+    assert_is_the_signal(read_ecg(tmp_path / "a.csv", rate=500))
+
+
+def test_a_rate_is_given_or_stated_in_a_title(tmp_path):
+    values = "\n".join(map(str, SIGNAL))
+    assert_is_the_signal(read_ecg(written(tmp_path, "a.txt", values), rate=RATE))
+    values = "\n".join(f"{1000 * value:.0f}" for value in SIGNAL)
+    titled = f"Name,Someone\nSample Rate,{RATE} hertz\nLead,Lead I\nUnit,µV\n\n{values}"
+    assert_is_the_signal(read_ecg(written(tmp_path, "a.csv", titled)))
+
+
+def test_missing_rows_of_a_trace_become_a_gap(tmp_path):
+    frame = pd.DataFrame({"time": CLOCK, "ecg": SIGNAL})
+    frame.drop(range(3000, 3500)).to_csv(tmp_path / "a.csv", index=False)
+    frame.loc[3000:3499, "ecg"] = np.nan
+    np.testing.assert_allclose(read_ecg(tmp_path / "a.csv").signal, frame.ecg)
+
+
+@pytest.mark.parametrize(
+    "name, header, scale", [("a.txt", "", 1), ("a.txt", "", 1000), ("a.csv.gz", "RR (ms)\n", 1000)]
+)
+def test_rr_lists(tmp_path, name, header, scale):
+    content = (header + "\n".join(map(str, np.diff(TIMES) * scale))).encode()
+    path = written(tmp_path, name, gzip.compress(content) if name.endswith("gz") else content)
+    np.testing.assert_allclose(read_ecg(path).beats().times, TIMES - TIMES[0])
+
+
+def test_an_rr_list_with_its_running_time(tmp_path):
+    np.savetxt(tmp_path / "a.txt", np.column_stack([TIMES[1:], np.diff(TIMES)]))
+    np.testing.assert_allclose(read_ecg(tmp_path / "a.txt").intervals, np.diff(TIMES))
+
+
+def test_vendor_formats_say_how_to_install_their_readers(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ecgdatakit", None)
+    with pytest.raises(ValueError, match=r"pip install .*\[ecg-formats\]"):
+        read_ecg(written(tmp_path, "a.dcm", b"x"))
+
+
+@given(st.lists(st.tuples(st.integers(0, 1100), st.sampled_from(b"09-. e\0\xff")), max_size=4))
+def test_a_damaged_edf_is_read_or_refused(tmp_path_factory, edits):
+    content = bytearray(edf_bytes())
+    for place, byte in edits:
+        content[place] = byte
+    with suppress(ValueError):
+        recording = read_ecg(written(tmp_path_factory.mktemp("edf"), "a.edf", bytes(content)))
+        assert 50 <= recording.rate <= 20_000 and np.isfinite(recording.signal).any()
+
+
+def test_public_formats_open_at_their_true_rate_and_amplitude(public_data):
+    pytest.importorskip("ecgdatakit")
+    folder = public_data / "ecg-formats"
+    for file, lead, rate, samples, span in pd.read_csv(folder / "expected.csv").values:
+        read = read_ecg(folder / file)
+        assert (read.lead, read.rate, len(read.signal)) == (lead, pytest.approx(rate), samples)
+        assert np.nanmax(read.signal) - np.nanmin(read.signal) == pytest.approx(span, abs=0.002)
+    for path in [*folder.glob("xml/*"), folder / "scp/example.scp"]:
+        assert read_ecg(path).rate == 500 and 0.5 < np.ptp(read_ecg(path).signal) < 2
+    assert read_ecg(folder / "text/polar_h10.csv").rate == pytest.approx(130.16, abs=0.01)
+    with pytest.raises(ValueError, match="no ECG"):
+        read_ecg(folder / "edf/test_edfann.edf")
+    assert "wfdb/041s01.hea" not in scan([folder]).recordings.values()
+
+
+def test_beats_become_labelled_curves(tmp_path):
+    path = write_wfdb(tmp_path, II=SIGNAL, V1=-2 * SIGNAL)
+    early = np.diff(TIMES, prepend=-1) < 0.8 * np.median(np.diff(TIMES))
+    symbols = np.where(early, "V", "N").tolist()
+    wfdb.wrann("r", "atr", (TIMES * RATE).astype(int), symbols, fs=RATE, write_dir=str(tmp_path))
+    cutter = BeatCutter("every", minus_median=True)
+    beats = cutter.read(path, ["II", "V1"])
+    extra = beats.labels == "ventricular"
+    assert extra.sum() == early.sum() > 0
+    np.testing.assert_allclose(beats.curves[:, 1], -2 * beats.curves[:, 0], atol=0.02)
+    near = abs(beats.curves[:, 0, abs(cutter.grid) < 0.1]).max(axis=1)
+    assert near[~extra].max() < 0.3 < near[extra].min()
+    np.testing.assert_allclose(beats.intervals[1:, 0], np.diff(beats.times))
+    assert cutter.grid[BeatCutter().read(path).curves[0, 0].argmax()] == 0
+
+
+@pytest.mark.parametrize(
+    "files, ids, expected",
+    [
+        (["00100.hea", "A1.edf", "b.txt.gz"], ["100", "a1", "b.txt.gz"], ["100", "a1", "b.txt.gz"]),
+        (["007.hea", "7.hea"], ["7"], [None, "7"]),
+        (["07.hea", "007.hea"], ["7"], [None, None]),
+        (["1.1.edf", "1.10.edf"], ["1.10", "1.1"], ["1.1", "1.10"]),
+        (["x/a.edf", "y/a.edf"], ["a"], [None, None]),
+        (["x/a.edf", "y/a.edf"], ["y\\a", "x/a.edf"], ["x/a.edf", "y\\a"]),
+        (["x/a.edf"], ["y/a"], [None]),
+        (["p1/a.edf", "p1/b.edf", "p2/a.edf"], ["p1", "p2"], ["p1", "p1", "p2"]),
+    ],
+)
+def test_an_id_is_matched_only_where_it_is_unambiguous(files, ids, expected):
+    assert match_ids(files, ids) == expected
+
+
+def test_record_ids_are_unique():
+    files = ["x/a.edf", "y/a.edf", "b.edf", "b.csv", "z/c.hea"]
+    assert record_ids(files) == ["x/a", "y/a", "b.edf", "b.csv", "c"]
