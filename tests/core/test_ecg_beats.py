@@ -11,7 +11,13 @@ from orangecontrib.funcboost.core import codogram, find_beats, read_ecg, trigram
 from orangecontrib.funcboost.core.ecg.beats import Beats, beats_from_intervals
 from orangecontrib.funcboost.core.ecg.coding import Coded, Coding, judge
 from orangecontrib.funcboost.core.ecg.codogram import USPENSKIY, word_times
-from orangecontrib.funcboost.core.ecg.simulate import NORMAL, RHYTHMS, draw_beats, simulate_ecg
+from orangecontrib.funcboost.core.ecg.simulate import (
+    NORMAL,
+    RHYTHMS,
+    VENTRICULAR,
+    draw_beats,
+    simulate_ecg,
+)
 from orangecontrib.funcboost.core.files.ecg import read_beat_types
 
 RATE = 250
@@ -87,6 +93,7 @@ NOISES = {
     "white": lambda noise, t: noise,
     "brown": lambda noise, t: noise.cumsum(),
     "bursts": lambda noise, t: noise * np.exp(np.sin(4 * t)),
+    "spikes": lambda noise, t: noise / np.roll(noise, 9),
     "flat": lambda noise, t: 0 * t,
     "missing": lambda noise, t: np.nan * t,
     "last bit": lambda noise, t: np.round(0.17 * noise),
@@ -109,6 +116,13 @@ def test_t_waves_taller_than_r_are_no_beats(t_wave):
     times = np.arange(1, 59, 0.85)
     signal = draw_beats(times, np.ones(len(times)), 60, RATE, (*NORMAL[:4], t_wave))
     assert f1(find_beats(signal, RATE).times, times) == 1
+
+
+def test_paced_beats_are_beats():
+    times = np.arange(1, 59, 0.85)
+    signal = draw_beats(times, np.ones(len(times)), 60, 1000, VENTRICULAR)
+    signal[(1000 * times).astype(int) - 50] += 8
+    assert f1(find_beats(signal, 1000).times, times) == 1
 
 
 @pytest.mark.parametrize("per_minute", [25, 200])

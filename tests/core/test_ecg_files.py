@@ -164,6 +164,11 @@ def test_an_rr_list_with_its_running_time(tmp_path):
     np.testing.assert_allclose(read_ecg(tmp_path / "a.txt").intervals, np.diff(TIMES))
 
 
+def test_real_rr_lists_are_not_taken_for_traces(public_data, tmp_path):
+    for path in sorted(public_data.glob("rr/chf*"))[:10]:
+        assert len(read_ecg(written(tmp_path, "a.txt.gz", path.read_bytes())).intervals) > 50_000
+
+
 def test_vendor_formats_say_how_to_install_their_readers(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "ecgdatakit", None)
     with pytest.raises(ValueError, match=r"pip install .*\[ecg-formats\]"):

@@ -46,10 +46,8 @@ class OWECGViewer(BackgroundWidget):
     class Inputs:
         data = Input("Data", Table)
 
-    class Warning(BackgroundWidget.Warning):
-        foreign_words = Msg("The words of this recording have only the letters {}.")
-
     class Information(OWWidget.Information):
+        foreign_words = Msg("The words of this recording have only the letters {}.")
         no_trace = Msg("A list of RR intervals has beats but no trace.")
 
     params: dict = Setting({})
@@ -158,10 +156,10 @@ class OWECGViewer(BackgroundWidget):
     def mark_words(self, text: str) -> None:
         self.words, self.marks, beats = text, NO_SPANS, self.paper.beats
         words = list(dict.fromkeys(re.findall(r"\w+", text.upper())))
-        self.Warning.foreign_words.clear()
+        self.Information.foreign_words.clear()
         if beats is not None:
             alphabet = usual_alphabet(beats)
-            self.Warning.foreign_words(alphabet, shown=not set("".join(words)) <= set(alphabet))
+            self.Information.foreign_words(alphabet, shown=not set("".join(words)) <= set(alphabet))
             self.marks = word_times(beats, alphabet, words)
         for plot in (self.paper, self.overview):
             plot.marked.set_spans(self.marks + [-0.12, 0.12])

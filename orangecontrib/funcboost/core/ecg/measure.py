@@ -35,7 +35,7 @@ def redraw(signal: np.ndarray, rate: float, samples: np.ndarray, drift: np.ndarr
     shapes = raw @ matrix
     shapes -= drift[:, None] * GRID
     shapes -= (shapes[:, :1] + shapes[:, -1:]) / 2
-    shapes[_man_made(raw)] = 0
+    shapes[_man_made(raw) | _spikes(raw, shapes)] = 0
     return shapes
 
 
@@ -80,6 +80,14 @@ def _man_made(raw: np.ndarray) -> np.ndarray:
     between = np.count_nonzero(abs(2 * ordered - low - high) < 0.8 * (high - low), axis=1)
     lopsided = ordered[:, -6] - ordered[:, 5] < 0.8 * (high - low)[:, 0]
     return flicker | ((between <= 2) & ~lopsided)
+
+
+def _spikes(raw: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+    """Which hold one wild sample and little else. A pacemaker's spike has a wide complex too."""
+    height = abs(shapes).max(axis=1)
+    spikes = height**2 > 0.18 * np.einsum("ij,ij->i", shapes, shapes)
+    spikes[spikes] = abs(np.diff(raw[spikes], 2)).max(axis=1) > 2.5 * height[spikes]
+    return spikes
 
 
 def _vertex(left: np.ndarray, at: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

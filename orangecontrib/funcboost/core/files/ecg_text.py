@@ -199,7 +199,11 @@ def _looks_like_intervals(values: np.ndarray) -> bool:
     """A converter's raw counts can lie where milliseconds do, but they draw heartbeats."""
     if _interval_unit(values) is None or (values < 0).mean() > 0.01:
         return False
-    return all(find_beats(values[:100_000], rate).usable_share < 0.5 for rate in (128, 300, 1000))
+    values = values[np.isfinite(values)][:100_000]
+    # Extra beats put spikes into an RR list too, but a trace's peaks are several samples wide.
+    rises = values[6:] - values[:-6]
+    smooth = rises[1:] @ rises[:-1] > 0.3 * (rises @ rises)
+    return not (smooth and any(find_beats(values, r).usable_share > 0.5 for r in (128, 300, 1000)))
 
 
 def _intervals(values: np.ndarray, file: str) -> np.ndarray:
