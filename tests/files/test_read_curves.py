@@ -250,6 +250,7 @@ def test_an_ambiguous_file_names_the_cause_and_an_option_settles_it(
         ("1,2,3,class\n" + "4,5,3,a\n" * 300 + "4,5,5,3,b\n", "Row 302 .* more cells"),
         ("1;2;class\n1,5;2,5;a\n1.234;2,5;b\n", "'1.234'.*decimal mark"),
         ("01/02/2024,01/03/2024,class\n1,2,a\n", "day and month"),
+        ("".join(f"{i // 3},{i % 3},{i * 7 % 5}.5\n" for i in range(9)), "header id, time, value"),
         ("id,time,value\na,1,2\na,2,3\na,2,4\n", "two values at time 2"),
         ("id,time,value,class\na,1,2,x\na,2,3,y\n", "changes within a curve"),
     ],
@@ -257,6 +258,33 @@ def test_an_ambiguous_file_names_the_cause_and_an_option_settles_it(
 def test_faults_are_named(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+def test_joined_files_repeat_the_header(read):
+    check(read(CLEAN[:6].to_csv(index=False) + CLEAN[6:].to_csv(index=False)))
+
+
+def test_doubtful_rows_and_columns_are_noted(read):
+    assert "curve 2 ends early" in read("1,2,3,class\n.5,.2,.1,1\n.5,2\n.1,.2,.3,2\n").notes[0]
+    assert "whole numbers" in read("0,1,2,3\n1,.5,.2,.4\n2,.3,.1,.5\n1,.7,.8,.1\n").notes[0]
+
+
+def test_rising_curves_after_a_class(read):
+    rows = [[i % 2 - 5, *row] for i, row in enumerate(RISING)]
+    check(read(lines(rows)), RISING, range(1, 8), ["-5", "-4"] * 6)
+
+
+def test_plus_and_minus_are_classes(read):
+    assert list(read("1,2,class\n1,-,+\n3,4,-\n").labels) == ["+", "-"]
+    assert list(read("1,2,class\n1,-,a\n3,4,-\n").labels) == ["a", None]
+
+
+@pytest.mark.parametrize("prefix, count", [("ch", 16), ("V", 6)])
+def test_long_curves_with_numbered_channels(read, prefix, count):
+    values = np.random.default_rng(0).normal(size=(2, count, 300))
+    table = pd.DataFrame(np.hstack(values).T).add_prefix(prefix)
+    table = table.assign(id=np.repeat([7, 8], 300), time=np.tile(range(300), 2))
+    check(read(table.to_csv(index=False)), values, range(300), None)
 
 
 def test_gaps_infinities_and_odd_numbers(read):
@@ -304,6 +332,11 @@ def test_long_format_with_grids_of_their_own(read):
     curves = read("id,time,value\n" + lines(rows))
     inside = (curves.grid >= times[:, :1] - 1e-12) & (curves.grid <= times[:, -1:] + 1e-12)
     assert_allclose(curves.values, np.where(inside, np.arange(6)[:, None] + 2 * curves.grid, nan))
+
+
+def test_an_unknown_patient_is_not_the_one_above(read):
+    curves = read("id,patient,time,value\na,p,1,2\n,,2,3\nb,,1,4\nb,,2,6\n")
+    assert curves.other.to_dict("list") == {"id": ["a", "b"], "patient": ["p", ""]}
 
 
 def test_long_format_under_other_names_and_with_ids_that_start_again(read):

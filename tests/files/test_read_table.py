@@ -57,6 +57,11 @@ def test_chunks_and_an_accent_far_down(saved, monkeypatch):
     assert words[-1, 0] == "sévère" and len(done) == 10
 
 
+def test_an_exponent_that_overflows_does_not_crash_the_parser(saved):
+    values = open_table(saved("x,hash\n1e3999999999,4e2147483650\n2.5,1\n")).read([0])[0]
+    assert values.ravel().tolist() == [np.inf, 2.5]
+
+
 def workbook(path):
     book = openpyxl.Workbook()
     book.active.append(["Cover page"])
@@ -70,7 +75,10 @@ def workbook(path):
 
 def test_the_sheet_with_the_table_is_found_and_ids_are_as_shown(tmp_path):
     curves = read_curves(workbook(tmp_path / "book.xlsx"))
-    assert curves.reading.dialect.sheet == "Spectra" and list(curves.other["id"]) == ["00095", "00096"]
+    assert curves.reading.dialect.sheet == "Spectra" and list(curves.other["id"]) == [
+        "00095",
+        "00096",
+    ]
     with pytest.raises(ValueError, match="no sheet 'Gone'"):
         read_curves(tmp_path / "book.xlsx", sheet="Gone")
 

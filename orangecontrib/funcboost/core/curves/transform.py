@@ -113,10 +113,10 @@ class CurveTransform(Stored, TransformerMixin, BaseEstimator):
         start = grid[0] if self.start is None else max(self.start, grid[0])
         stop = grid[-1] if self.stop is None else min(self.stop, grid[-1])
         first, last = np.searchsorted(grid, start), np.searchsorted(grid, stop, "right")
-        if last - first < 2:
+        if last - first < (needed := max(2, self.derivative + 1)):
             raise ValueError(
-                f"Cropping leaves fewer than two points. The grid runs from {grid[0]:g} to "
-                f"{grid[-1]:g}."
+                f"These steps need {needed} points after cropping. The grid has {len(grid)}, "
+                f"from {grid[0]:g} to {grid[-1]:g}."
             )
         self.source_, self.grid_ = grid, grid[first:last]
         if self.points:  # its ends may lie between points

@@ -8,27 +8,32 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-MISSING = frozenset(
-    ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "?", "-", "--", "."]
-    + ["–", "—", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"]
+NO_VALUE = frozenset(
+    ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "?", "."]
+    + ["#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"]
 )
-NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
-_NUMBER = re.compile(NUMBER)
+DASHES = frozenset(["-", "--", "–", "—"])  # a gap among numbers, but the opposite of + among words
+MISSING = NO_VALUE | DASHES
+NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _INVISIBLE = re.compile("[\0\u200b\ufeff]")
 
 
 def clean(cell: str) -> str:
     """The cell as it looks: no padding, no invisible characters, one form of each accent."""
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
+    if not cell.isascii() or "\0" in cell:
+        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
+    return " ".join(cell.split())
 
 
 def plain(cell: str) -> str:
     """With typographic digits, letters and minus signs replaced by ordinary ones."""
+    if cell.isascii():
+        return cell
     return unicodedata.normalize("NFKC", cell).replace("−", "-").replace("–", "-")
 
 
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(plain(cell)) is not None
+    return NUMBER.fullmatch(plain(cell)) is not None
 
 
 def to_number(cell: str, decimal: str, certain: bool = False) -> float:
@@ -60,7 +65,10 @@ def natural_key(name: str) -> tuple[str, str]:
 
 
 def spellings(names: Iterable[str]) -> dict[str, str]:
-    """For each name, the commonest way in which it is written: AF for `AF`, `af` and `AF.`"""
+    """For each name, the commonest way in which it is written: AF for `AF`, `af` and `AF.`
+
+    `names` has each name as often as it occurs, or maps it to that count.
+    """
     commonest: dict[str, str] = {}
     return {
         name: commonest.setdefault(name_key(name), name) for name, _ in Counter(names).most_common()

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..inputs import Progress, no_progress, part_of
-from .cells import is_number, plain, spellings, typed
+from .cells import DASHES, is_number, plain, spellings, typed
 from .dialect import Dialect
 from .layouts.archive import read_ts
 from .layouts.channels import join_channels
@@ -116,6 +116,7 @@ def _read(
     reading = Reading(None, table.dialect, table.source.sheets, corner)
     try:
         layout = layout or guess_layout(table)
+        progress(0)
         readers = {"rows": read_rows, "columns": read_columns, "long": read_long}
         if layout in readers:
             parts = readers[layout](table, progress)
@@ -187,7 +188,7 @@ def _guess_class(columns: dict[str, np.ndarray], notes: list[str]) -> str | None
         )
 
     filled = [name for name, cells in columns.items() if any(cells) and not is_measured(cells)]
-    if found := named(filled, *CLASS):
+    if found := named(filled, *CLASS, "y"):
         return found[0]
     found = [
         name
@@ -208,6 +209,8 @@ def _canonical(label: str) -> str:
 
 
 def _labels(cells: np.ndarray, notes: list[str]) -> np.ndarray:
+    if "+" not in cells:
+        cells = np.where(np.isin(cells, list(DASHES)), "", cells)
     counts, spelling = Counter(cells), spellings(cells)
     names: dict[str, str | None] = {}
     for name, usual in spelling.items():
@@ -217,7 +220,9 @@ def _labels(cells: np.ndarray, notes: list[str]) -> np.ndarray:
             notes.append(f"The class '{name}' was read as '{usual}'.")
         names[name] = _canonical(usual if slip else name) or None
     if counts[""]:
-        notes.append(f"Curves with no class: {counts['']}.")
+        notes.append(
+            f"Curves with no class: {counts['']}, first curve {list(cells).index('') + 1}."
+        )
     return np.array([names[cell] for cell in cells], dtype=object)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..bayes.reference import healthy_class
-from .cells import name_key, spellings, typed
+from .cells import MISSING, name_key, spellings, typed
 from .dialect import Dialect
 from .names import PATIENT, is_named, named
 from .source import FileError
@@ -28,7 +28,7 @@ _DIAGNOSIS = [
 # Yes/no columns that describe a person, and are no disease.
 _TRAIT = r"sex|gender|(is )?(fe)?male|smok(er|ing)|sexo|пол|fold|split|train|test|consent"
 _YES = {"yes", "y", "1", "1.0", "true", "x", "+", "sí", "si", "ja", "oui", "да"}
-_NO = {"no", "n", "0", "0.0", "false", "nein", "non", "нет"}
+_NO = {"no", "n", "0", "0.0", "false", "-", "nein", "non", "нет"}
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,8 @@ def _sheet(table: TableFile) -> pd.DataFrame:
 
 
 def _listed(cells: np.ndarray) -> list[str]:
-    return [name.strip() for name in re.split("[;|]", ";".join(cells)) if name.strip()]
+    names = (name.strip() for name in re.split("[;|]", ";".join(cells)))
+    return [name for name in names if name not in MISSING]
 
 
 def _split_at_commas(listed: list[list[str]], notes: list[str]) -> list[list[str]]:
@@ -146,7 +147,7 @@ def _ticked(columns: pd.DataFrame) -> list[list[str]]:
 
 def _records(ids: pd.Series, patients: pd.Series, listed: list[list[str]]) -> dict[str, Record]:
     spelling = spellings(name for names in listed for name in names)
-    person = spellings(patients)
+    person = spellings(patients) | dict.fromkeys(MISSING, "")
     records: dict[str, Record] = {}
     for record, patient, names in zip(ids, map(person.get, patients), listed, strict=True):
         before = records.get(record, Record(None, ()))

@@ -117,9 +117,10 @@ def count_titles(rows: list[Row]) -> int:
     ]
     for i, row in enumerate(rows[:-1]):
         words = filled(row[:30]) - sum(shape(row))
-        narrow = filled(row) * 2 <= usual and len(row) < width
+        narrow = filled(row) * (2 if len(row) < width else 4) <= usual
         brief = filled(row) <= 2 and (i < max(headers, default=0) or row[0].endswith(":"))
         remark = row[0].startswith("#") and (len(row) < width or rows[i + 1][0].startswith("#"))
-        if not (remark or (words and sum(shape(row)) <= words and (narrow or brief))):
+        year = len(row) == 1 and usual > 2
+        if not (remark or year or (words and sum(shape(row)) <= words and (narrow or brief))):
             return i
     return len(rows) - 1

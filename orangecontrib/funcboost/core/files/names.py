@@ -25,7 +25,10 @@ AXIS = (
     r"|(t|x|wl|argvals?|seconds|ms)( ?[(\[].*)?"
 )
 # These name the axis in one file and describe the curve in another.
-MAYBE_AXIS = r"(age|day|week|month|year|hour|minute|position|depth|point|step|edad|возраст)s?\b.*"
+MAYBE_AXIS = (
+    r"(age|day|week|month|year|hour|minute|position|depth|point|step|energy|angle|edad|возраст)"
+    r"s?\b.*"
+)
 SUMMARY = r"(grand )?total:?|sum|mean|average|sd"
 SPLIT = r"split|fold|set|subset|partition"
 

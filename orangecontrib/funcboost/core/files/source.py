@@ -37,6 +37,7 @@ class FileError(ValueError):
 class Source:
     open: Callable[[], IO[str]]
     lines: int  # no fewer than the rows it holds
+    long_exponent: bool  # such as 4e2147483650, on which pandas' fast parser crashes the process
     encoding: str | None = None  # of a text file
     sheet: str | None = None  # of a workbook, which is given as tab-separated text
     sheets: tuple[str, ...] = ()
@@ -72,7 +73,7 @@ def open_source(
     if path.suffix.lower() in WORKBOOKS:
         return _workbook(path, sheet, progress)
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    lines, size, sample = 1, 0, b""
+    lines, size, sample, tail, long_exponent = 1, 0, b"", b"", False
     with opener(path, "rb") as stream:
         while block := stream.read(_BLOCK):
             progress(0)
@@ -83,12 +84,22 @@ def open_source(
             if b"\r" in block:
                 lines += block.count(b"\r") - block.count(b"\r\n") - block.count(b"\r\0\n")
             sample = sample or _telling_bytes(block)
+            long_exponent |= _has_long_exponent(block) or _has_long_exponent(tail + block[:64])
+            tail = block[-64:]
     encoding = encoding or (_encoding(sample, path) if sample else "utf-8")
     try:
         codecs.lookup(encoding)
     except LookupError:
         raise UnicodeError from None
-    return Source(partial(opener, path, "rt", encoding=encoding), lines, encoding)
+    return Source(partial(opener, path, "rt", encoding=encoding), lines, long_exponent, encoding)
+
+
+def _has_long_exponent(block: bytes) -> bool:
+    if b"e" not in block and b"E" not in block:
+        return False
+    return b"e000000000" in block.translate(
+        bytes.maketrans(b"E123456789", b"e" + b"0" * 9), b'+-"\0'
+    )
 
 
 def _telling_bytes(block: bytes) -> bytes:
@@ -125,7 +136,9 @@ def _workbook(path: Path, sheet: str | None, progress: Progress) -> Source:
             lines, cells = lines + 1, cells + len(row)
             _check_workbook(path, cells > MAX_WORKBOOK_CELLS or lines > EXCEL_ROWS)
             writer.writerow(row)
-    return Source(partial(io.StringIO, text.getvalue()), lines, sheet=sheet, sheets=sheets)
+    whole = text.getvalue()
+    long_exponent = _has_long_exponent(whole.encode())
+    return Source(partial(io.StringIO, whole), lines, long_exponent, sheet=sheet, sheets=sheets)
 
 
 def _workbook_rows(path: Path, sheet: str | None) -> Any:

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ..inputs import Progress, no_progress
-from .cells import MISSING, clean, is_number, to_number
+from .cells import MISSING, NO_VALUE, clean, is_number, to_number
 from .dialect import (
     Dialect,
     Row,
@@ -118,10 +118,11 @@ class TableFile:
             names=range(self.width + 1),  # the spare column shows a row that is too long
             index_col=False,
             dtype=dict.fromkeys(texts, "category") or None,
-            na_values=MISSING,
+            na_values=NO_VALUE,
             keep_default_na=False,
             skipinitialspace=True,
             skip_blank_lines=keep_gaps,
+            float_precision="round_trip" if self.source.long_exponent else None,
             low_memory=False,
             chunksize=max(_CHUNK_CELLS // (self.width + 1), 100),
         )
@@ -169,7 +170,7 @@ class TableFile:
 def _texts(column: pd.Series) -> np.ndarray:
     codes, cells = pd.factorize(column)
     cleaned = [clean(str(cell)) for cell in cells]
-    return np.array([cell * (cell not in MISSING) for cell in cleaned] + [""], dtype=object)[codes]
+    return np.array([cell * (cell not in NO_VALUE) for cell in cleaned] + [""], dtype=object)[codes]
 
 
 def check_size(cells: int, name: str) -> None:

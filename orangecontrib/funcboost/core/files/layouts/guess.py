@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..cells import MISSING, is_number, plain
-from ..names import AXIS, CHANNEL, CLASS, ID, MAYBE_AXIS, PATIENT, REPEAT, is_named
+from ..names import AXIS, CHANNEL, CLASS, ID, MAYBE_AXIS, PATIENT, REPEAT, VALUE, is_named
 from ..source import FileError
 from ..table import TableFile
 from .header import column_names, find_channels, header_rows
@@ -61,14 +61,16 @@ def _has_header(table: TableFile, sample: np.ndarray) -> bool:
     words = {i: c for i, c in enumerate(table.rows[0]) if c not in MISSING and not is_number(c)}
     if 2 * len(words) > table.width or numeric.sum() < 2 and words:
         return any(table.holds_numbers(i) for i in words)
-    for column, word in words.items():
-        if any(row[column] == word for row in table.rows[1:]):
-            continue
-        if is_named(word, ID, PATIENT, *CLASS) or table.holds_numbers(column):
-            return True
-    if any(row[column] == word for column, word in words.items() for row in table.rows[1:]):
+    rest = [row for row in table.rows if row != table.rows[0]]  # joined files repeat the header
+    once = {c: word for c, word in words.items() if all(row[c] != word for row in rest)}
+    if any(
+        is_named(word, ID, PATIENT, *CLASS) or table.holds_numbers(c) for c, word in once.items()
+    ):
+        return True
+    if once != words or is_ucr(table):
         return False
-    return not is_ucr(table) and _is_grid(table, sample[0, numeric], sample[1:, numeric])
+    first, others = sample[0, numeric], sample[1:, numeric]
+    return _is_grid(table, first, others[(others != first).any(axis=1)])
 
 
 def is_ucr(table: TableFile) -> bool:
@@ -76,7 +78,10 @@ def is_ucr(table: TableFile) -> bool:
     first = table.rows[0]
     return table.path.name.split(".")[0].endswith(("_TRAIN", "_TEST")) and (
         all(is_number(cell) or cell in MISSING for cell in first)
-        and not (len(first) > 2 and is_monotone(_numbers([first])[0]))
+        and (
+            any(row[0] == first[0] for row in table.rows[1:])
+            or not is_monotone(_numbers([first])[0])
+        )
     )
 
 
@@ -99,6 +104,9 @@ def _is_grid(table: TableFile, first: np.ndarray, rest: np.ndarray) -> bool:
             return True
         if len(first) > 4 and is_monotone(first) and np.mean(rising) < 0.25:
             return True
+        classes = set(rest[:, 0])
+        if first[0] in classes and 1 < len(classes) <= len(rest) / 3 and not first[0] % 1:
+            return False
         if not is_monotone(first) or (len(first) < 5 and len(rest) > 3 and is_monotone(rest[:, 0])):
             return False
     raise ambiguous(
@@ -136,8 +144,16 @@ def _with_header(table: TableFile) -> str:
     described = bool(keys or named(*CLASS))
     if is_paired(names):
         return "columns"
+    if axes and any(map(repeats, keys)):
+        leads = set(channels) == {"V"} and len(on_grid) <= 6
+        if leads or all(is_named(prefix, CHANNEL, VALUE, "ch") for prefix in channels):
+            return "long"
+        if named(AXIS) and not surely_grid and len(on_grid) < 5:
+            raise ambiguous(
+                table, f"'{names[axes[0]]}' or the header may be the grid", "long", "rows"
+            )
     if axes and not surely_grid:
-        if any(map(repeats, keys)) and len(on_grid) < 13 or repeats(axes[0]) and not channels:
+        if not channels and (repeats(axes[0]) or repeats(0)):
             return "long"
         if named(AXIS) and not described and not repeats(axes[0]):
             return "columns"

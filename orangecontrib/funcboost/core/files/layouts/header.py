@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ..source import FileError
 from ..table import TableFile
 
 Points = dict[int, float]  # column to grid value
+_PUNCTUATION = " _.:=@()[]"
 _ORANGE_TYPES = {"", "c", "continuous", "d", "discrete", "s", "string", "t", "time"}
 
 
@@ -20,7 +21,8 @@ def find_channels(names: list[str], decimal: str) -> dict[str, Points]:
     if len(moments := _moments(names)) > 1:
         return {"": moments}
     # In `lead2_850 cm-1` the grid value is the number that varies most.
-    readings = [_families(names, which, decimal) for which in (0, 1, -1)]
+    numbers = [_numbers_in(name, decimal) for name in names]
+    readings = [_families(numbers, which) for which in range(3)]
     families = max(readings, key=lambda found: max(map(len, found.values()), default=0))
     bare = families.get(("", ""), {})
     if len(bare) > 1:  # the unit may stand on some columns only
@@ -48,24 +50,26 @@ def find_channels(names: list[str], decimal: str) -> dict[str, Points]:
     }
 
 
-def _families(names: list[str], which: int, decimal: str) -> dict[tuple[str, str], Points]:
+def _numbers_in(name: str, decimal: str) -> list[re.Match]:
+    name = plain(name)
+    if not name[:1].isdigit():
+        name = re.sub(r"^X\.(?=\d)", "X-", name)  # R writes -5 as X.5
+        name = re.sub(r"(?<=[^\W\d])\.(?=\d)", "_", name)
+    if decimal == "." and "," in name:
+        name = re.sub(r"(?<![\d.,])([1-9]\d{0,2}),(\d{3})(?!\d)", r"\1\2", name)
+    return list(NUMBER.finditer(name))
+
+
+def _families(numbers: list[list[re.Match]], which: int) -> dict[tuple[str, str], Points]:
     """Columns by what stands before and after one of the numbers in their names."""
     families: dict[tuple[str, str], Points] = defaultdict(dict)
-    spelling: dict[str, str] = {}
-    for column, given in enumerate(names):
-        name = re.sub(r"^X\.(?=\d)", "X-", plain(given))  # R writes -5 as X.5
-        name = re.sub(r"(?<=[^\W\d])\.(?=\d)", "_", name)
-        if decimal == ".":
-            name = re.sub(r"(?<![\d.,])([1-9]\d{0,2}),(\d{3})(?!\d)", r"\1\2", name)
-        found = list(re.finditer(NUMBER, name))
-        if len(found) > max(which, 0):
+    spelling: dict[tuple[str, str], tuple[str, str]] = {}
+    for column, found in enumerate(numbers):
+        if len(found) > which:
             number = found[which]
-            sides = (name[: number.start()], name[number.end() :])
-            prefix, suffix = (side.strip(" _.:=@()[]") for side in sides)
-            key = (
-                spelling.setdefault(prefix.lower(), prefix),
-                spelling.setdefault(suffix.lower(), suffix),
-            )
+            prefix = number.string[: number.start()].strip(_PUNCTUATION)
+            suffix = number.string[number.end() :].strip(_PUNCTUATION)
+            key = spelling.setdefault((prefix.lower(), suffix.lower()), (prefix, suffix))
             families[key][column] = float(number[0].replace(",", "."))
     for (prefix, _), points in families.items():
         hyphens = all(np.signbit(value) for value in points.values())
@@ -83,13 +87,18 @@ def _moments(names: list[str]) -> Points:
     """Dates as days since the first, or times of day as hours."""
     days, hours = {}, {}
     for column, name in enumerate(names):
+        if is_number(name):
+            continue
         if re.fullmatch(r"\d{1,2}[./-]\d{1,2}[./-]\d{2,4}", name):
             raise FileError(
                 f"In the date {name}, day and month cannot be told apart. "
                 "Write the header as numbers, or as dates like 2024-01-31."
             )
         if re.fullmatch(r"\d{4}-\d\d-\d\d([ T][\d:.]+)?", name):
-            days[column] = (datetime.fromisoformat(name) - datetime.min).total_seconds() / 86400
+            try:
+                days[column] = (datetime.fromisoformat(name) - datetime.min) / timedelta(days=1)
+            except ValueError:
+                raise FileError(f"The header holds {name}, which is no date. Correct it.") from None
         elif re.fullmatch(r"\d+(:\d\d){1,2}", name):
             hours[column] = sum(int(part) / 60**i for i, part in enumerate(name.split(":")))
     first = min(days.values(), default=0)

@@ -1,171 +1,192 @@
 """A row for each point: which curve, where on the grid, and the value."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
-from ...inputs import Progress
+from ...inputs import Progress, part_of
+from .. import names as role
 from ..cells import spellings
-from ..names import (
-    AXIS,
-    CHANNEL,
-    CLASS,
-    ID,
-    MAYBE_AXIS,
-    PATIENT,
-    REPEAT,
-    SUMMARY,
-    VALUE,
-    is_named,
-    named,
-)
+from ..names import is_named, named
 from ..source import FileError
 from ..table import TableFile
 from .header import column_names, distinct_names, header_rows
 from .parts import Parts, as_text, gather
 
+_KEYS = role.ID, role.PATIENT, role.REPEAT
+_AXES = role.AXIS, role.MAYBE_AXIS
+
 
 def read_long(table: TableFile, progress: Progress) -> Parts:
-    file, skip = table.path.name, header_rows(table)
-    given = column_names(table)
-    names = distinct_names(given, list(range(table.width)))
-    used = [c for c in range(table.width) if given[c] or not table.holds_numbers(c, skip)]
-    numeric = [
-        c
-        for c in used
-        if table.holds_numbers(c, skip)
-        and not is_named(names[c], ID, PATIENT, REPEAT, CHANNEL, *CLASS)
-    ]
-    worded = [c for c in used if c not in numeric]
-    if len(numeric) < 2:
-        raise _not_long(file)
-    values, words = table.read(numeric, worded, skip, progress)
-    if len(words) and any(
-        is_named(w, SUMMARY) and w not in words[:-1, i] for i, w in enumerate(words[-1])
-    ):
-        values, words = values[:-1], words[:-1]
-    if not len(values):
-        raise _not_long(file)
-    numbers = dict(zip((names[c] for c in numeric), values.T, strict=True))
-    texts = dict(zip((names[c] for c in worded), words.T, strict=True))
+    """Numeric columns that change within a curve are its channels; the rest describe it."""
+    return _Points(table, progress).curves()
 
-    channel_column = next(iter(named(texts, CHANNEL)), None)
-    channel, channel_names = _codes(texts.pop(channel_column) if channel_column else [""])
-    channel = np.broadcast_to(channel, len(values))
-    keys = [
-        n for n in texts if is_named(n, ID, PATIENT, REPEAT) and len(set(texts[n])) < len(values)
-    ]
-    first = names[used[0]]
-    if not keys and first in numbers and len(numbers) > 2 and not is_named(first, AXIS, MAYBE_AXIS):
-        keys, texts[first] = [first], as_text(numbers.pop(first))  # an id under a name of its own
-    keys = keys or list(texts)[:1]
-    for key in keys:  # spreadsheets often name a curve in its first row only
-        texts[key] = (
-            pd.Series(texts[key]).where(texts[key] != "").ffill().to_numpy(object, na_value="")
-        )
-    curve = _combine([texts[key] for key in keys], len(values))
 
-    varying = [name for name in numbers if not _is_constant(numbers[name], curve)]
-    axis = next(iter(named(numbers, AXIS) or named(varying, MAYBE_AXIS) or varying), None)
-    if axis is None:
-        raise _not_long(file)
-    at = numbers.pop(axis)
-    measured = [name for name in numbers if name in varying or is_named(name, VALUE)]
-    if not measured:
-        raise _not_long(file)
-    if not is_named(axis, AXIS, MAYBE_AXIS) and not _runs_one_way(at, curve, channel):
-        raise _not_long(file)
-    if not np.isfinite(at).all():
-        raise FileError(f"In {file}, a row has no '{axis}'. Fill it in or delete the row.")
+class _Points:
+    """The columns by name, all as numbers: a text column holds places in its `words`."""
 
-    order, twice = _sort(curve, channel, at)
-    if len(twice) and (
-        more := [n for n in texts if n not in keys and not _is_constant(texts[n], curve)]
-    ):
-        keys += more  # ids that start again in each class, say
-        curve = _combine([texts[key] for key in keys], len(values))
-        order, twice = _sort(curve, channel, at)
-    if len(twice):
-        which = ", ".join(texts[key][twice[0]] for key in keys)
-        raise FileError(
-            f"In {file}, the curve {which} has two values at {axis} {at[twice[0]]:.10g}. Give each "
-            "curve its own 'id', or add a column 'channel'."
-        )
+    def __init__(self, table: TableFile, progress: Progress):
+        self.file, skip = table.path.name, header_rows(table)
+        self.breathe = partial(progress, 0.9)  # lets the user cancel between steps
+        given = column_names(table)
+        names = distinct_names(given, list(range(table.width)))
+        used = [c for c in range(table.width) if given[c] or not table.holds_numbers(c, skip)]
+        # Without a column named as the grid, pandas' "variable" is the grid and no channel.
+        labels = (*_KEYS, *role.CLASS, *[role.CHANNEL] * bool(named(names, *_AXES)))
+        worded = [
+            c for c in used if is_named(names[c], *labels) or not table.holds_numbers(c, skip)
+        ]
+        numeric = [c for c in used if c not in worded]
+        self._require(len(numeric) > 1)
+        values, texts = table.read(numeric, worded, skip, part_of(progress, 0, 0.9))
+        self._require(len(values) > 1)
+        if any(
+            is_named(w, role.SUMMARY) and w not in texts[:-1, i] for i, w in enumerate(texts[-1])
+        ):
+            values, texts = values[:-1], texts[:-1]
 
-    count, slots = curve.max() + 1, len(channel_names)
-    channels = [
-        f"{slot} {name}".strip() if len(measured) > 1 else slot
-        for slot in channel_names
-        for name in measured
-    ]
-    if count * slots > 2 * len(values):
-        raise FileError(f"In {file}, most curves lack most channels. Check '{channel_column}'.")
-    ends = np.searchsorted((curve * slots + channel)[order], np.arange(1, count * slots))
-    traces = [
-        (at[rows], numbers[name][rows]) for rows in np.split(order, ends) for name in measured
-    ]
-    size = len(channels)
-    parts = gather([traces[i : i + size] for i in range(0, len(traces), size)], channels, file)
-    if not is_named(axis, AXIS, MAYBE_AXIS) or any(
-        not is_named(k, ID, PATIENT, REPEAT) for k in keys
-    ):
-        parts.notes.append(
-            f"Curves were told apart by {', '.join(keys)}, with '{axis}' as the grid."
-        )
+        self.rows = len(values)
+        self.columns = {names[c]: np.empty(0) for c in used}  # in the file's order
+        self.columns.update(zip((names[c] for c in numeric), values.T, strict=True))
+        self.words: dict[str, np.ndarray] = {}
+        for column, cells in zip(worded, texts.T, strict=True):
+            self.breathe()
+            codes, words = pd.factorize(cells)
+            self.words[names[column]] = words
+            self.columns[names[column]] = np.where((words == "")[codes], np.nan, codes)
 
-    for name, cells in (texts | {n: numbers[n] for n in numbers if n not in measured}).items():
-        if is_named(name, *CLASS) and not _is_constant(cells, curve):
-            cells = pd.Series(cells).map(spellings(cells)).to_numpy()
-        if _is_constant(cells, curve):
-            firsts = _filled(cells).groupby(curve).first()
-            parts.columns[name] = (
-                firsts.to_numpy(object, na_value="")
-                if name in texts
-                else as_text(firsts.to_numpy())
+    def _require(self, condition: object) -> None:
+        if not condition:
+            raise FileError(
+                f"No curves were found in {self.file}. Put the grid in the header or in the first "
+                "column, or name the columns id, time and value. Or choose the layout."
             )
-        elif is_named(name, *CLASS[:2]):
-            raise FileError(f"In {file}, '{name}' changes within a curve. Give each curve one.")
-        else:
-            parts.notes.append(f"The column '{name}' changes within a curve and was left out.")
-    return parts
+
+    def curves(self) -> Parts:
+        channel, slots = self._channels()
+        keys = self._keys()
+        curve = self._number_curves(keys)
+        numbers = [name for name in self.columns if name not in (*self.words, *keys)]
+        varying = [name for name in numbers if self._per_curve(name, curve) is None]
+        axis = next(iter(named(numbers, role.AXIS) or named(varying, *_AXES) or varying), "")
+        measured = [n for n in numbers if n != axis and (n in varying or is_named(n, role.VALUE))]
+        self._require(axis and measured)
+        at = self.columns.pop(axis)
+        self._require(is_named(axis, *_AXES) or _runs_one_way(at, curve * len(slots) + channel))
+        if not np.isfinite(at).all():
+            raise FileError(f"In {self.file}, a row has no '{axis}'. Fill it in or delete the row.")
+
+        order, twice = self._sort(curve * len(slots) + channel, at)
+        if len(twice):  # ids may start again in each class, say
+            keys += [n for n in self.words if n not in keys and self._per_curve(n, curve) is None]
+            curve = self._number_curves(keys)
+            order, twice = self._sort(curve * len(slots) + channel, at)
+        if len(twice):
+            which = ", ".join(self._text(key, self.columns[key][twice[:1]])[0] for key in keys)
+            raise FileError(
+                f"In {self.file}, the curve {which} has two values at {axis} {at[twice[0]]:.10g}. "
+                "Give each curve its own 'id', or add a column 'channel'."
+            )
+
+        count = (curve.max() + 1) * len(slots)
+        if count > 2 * self.rows:
+            raise FileError(f"In {self.file}, most curves lack most channels. Check their names.")
+        ends = np.searchsorted((curve * len(slots) + channel)[order], np.arange(1, count))
+        grids = np.split(at[order], ends)
+        values = [np.split(self.columns.pop(name)[order], ends) for name in measured]
+        traces = [(grid, own[i]) for i, grid in enumerate(grids) for own in values]
+        channels = [
+            f"{slot} {name * (len(measured) > 1)}".strip() for slot in slots for name in measured
+        ]
+        size = len(channels)
+        self.breathe()
+        parts = gather(
+            [traces[i : i + size] for i in range(0, len(traces), size)], channels, self.file
+        )
+        if not (is_named(axis, *_AXES) and all(is_named(key, *_KEYS) for key in keys)):
+            parts.notes.append(
+                f"Curves were told apart by {', '.join(keys)}; '{axis}' is the grid."
+            )
+        self._describe(parts, curve)
+        return parts
+
+    def _channels(self) -> tuple[np.ndarray, list[str]]:
+        """Each row's channel, and their names."""
+        for name in named(self.words, role.CHANNEL)[:1]:
+            self._merge_spellings(name)
+            codes, found = pd.factorize(self.columns.pop(name), use_na_sentinel=False)
+            names = list(self._text(name, found))
+            del self.words[name]
+            return codes, names
+        return np.zeros(self.rows, dtype=int), [""]
+
+    def _keys(self) -> list[str]:
+        """The columns that tell curves apart."""
+        keys = [n for n in self.words if is_named(n, *_KEYS) and len(self.words[n]) < self.rows]
+        first = next(iter(self.columns))
+        if not keys and len(self.columns) - len(self.words) > 2 and not is_named(first, *_AXES):
+            keys = [first]  # an id under a name of its own
+        keys = keys or list(self.words)[:1]
+        # Spreadsheets often name a curve in its first row only.
+        unnamed = np.logical_and.reduce([np.isnan(self.columns[key]) for key in keys])
+        if keys and unnamed.any():
+            named_in = np.maximum.accumulate(np.where(unnamed, 0, np.arange(self.rows)))
+            self.columns.update({key: self.columns[key][named_in] for key in keys})
+        return keys
+
+    def _number_curves(self, keys: list[str]) -> np.ndarray:
+        """Each row's curve as 0, 1, ... by first appearance."""
+        curve = np.zeros(self.rows, dtype=int)
+        for key in keys:
+            self.breathe()
+            codes = pd.factorize(self.columns[key], use_na_sentinel=False)[0]
+            curve = pd.factorize(curve * self.rows + codes)[0]
+        return curve
+
+    def _per_curve(self, name: str, curve: np.ndarray) -> np.ndarray | None:
+        """The one value that a column has in each curve, or None if it changes within any."""
+        self.breathe()
+        filled = ~np.isnan(self.columns[name])
+        cells, owners = self.columns[name][filled], curve[filled]
+        found = np.full(curve.max() + 1, np.nan)
+        found[owners] = cells
+        return found if (found[owners] == cells).all() else None
+
+    def _sort(self, trace: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows in order, and those that repeat the place of another."""
+        self.breathe()
+        places, grid = pd.factorize(at, sort=True)
+        place = trace * len(grid) + places
+        order = place.argsort(kind="stable")
+        return order, order[1:][np.diff(place[order]) == 0]
+
+    def _text(self, name: str, cells: np.ndarray) -> np.ndarray:
+        if name not in self.words:
+            return as_text(cells)
+        return np.append(self.words[name], "")[np.nan_to_num(cells, nan=-1).astype(int)]
+
+    def _merge_spellings(self, name: str) -> None:
+        words = self.words[name]
+        places = np.nan_to_num(self.columns[name], nan=-1).astype(int)
+        usual = spellings(
+            dict(zip(words, np.bincount(places[places >= 0], minlength=len(words)), strict=True))
+        )
+        merged, self.words[name] = pd.factorize(pd.Series(words).map(usual).to_numpy())
+        self.columns[name] = np.append(merged, np.nan)[places]
+
+    def _describe(self, parts: Parts, curve: np.ndarray) -> None:
+        for name in self.columns:
+            if is_named(name, *role.CLASS) and self._per_curve(name, curve) is None:
+                self._merge_spellings(name)
+            if (cells := self._per_curve(name, curve)) is not None:
+                parts.columns[name] = self._text(name, cells)
+            elif is_named(name, *role.CLASS[:2]):
+                raise FileError(f"In {self.file}, '{name}' changes within a curve. Give each one.")
+            else:
+                parts.notes.append(f"The column '{name}' changes within a curve and was left out.")
 
 
-def _not_long(file: str) -> FileError:
-    return FileError(
-        f"No curves were found in {file}. Put the grid in the header or in the first column, or "
-        "name the columns id, time and value. Or choose the layout."
-    )
-
-
-def _codes(cells: np.ndarray | list[str]) -> tuple[np.ndarray, list[str]]:
-    codes, found = pd.factorize(np.asarray(cells, dtype=object))
-    merged, names = pd.factorize(pd.Series(found).map(spellings(found)))
-    return merged[codes], list(names)
-
-
-def _combine(columns: list[np.ndarray], rows: int) -> np.ndarray:
-    """A number for each distinct row of some columns, by first appearance."""
-    codes = np.zeros(rows, dtype=int)
-    for column in columns:
-        codes = pd.factorize(codes * rows + pd.factorize(column)[0])[0]
-    return codes
-
-
-def _filled(cells: np.ndarray) -> pd.Series:
-    return pd.Series(cells).where(cells != "") if cells.dtype == object else pd.Series(cells)
-
-
-def _is_constant(cells: np.ndarray, curve: np.ndarray) -> bool:
-    column = _filled(cells)
-    return bool((column.isna() | (column == column.groupby(curve).transform("first"))).all())
-
-
-def _runs_one_way(at: np.ndarray, curve: np.ndarray, channel: np.ndarray) -> bool:
-    steps = pd.Series(at).groupby([curve, channel]).diff().dropna()
+def _runs_one_way(at: np.ndarray, trace: np.ndarray) -> bool:
+    steps = pd.Series(at).groupby(trace).diff().dropna()
     return bool((steps > 0).all() or (steps < 0).all())
-
-
-def _sort(curve: np.ndarray, channel: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows in order, and those that repeat the place of another."""
-    order = np.lexsort((at, channel, curve))
-    same = np.logical_and.reduce([np.diff(key[order]) == 0 for key in (curve, channel, at)])
-    return order, order[1:][same]

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...inputs import Progress
 from ..names import CLASS, ID, PATIENT, is_named
+from ..source import FileError
 from ..table import TableFile
 from .guess import HEADERLESS, ambiguous, is_ucr
 from .header import column_names, distinct_names, find_channels, header_rows
@@ -25,7 +26,16 @@ def read_rows(table: TableFile, progress: Progress) -> Parts:
         grids.append(grid[order])
         points += np.array(list(found), dtype=int)[order].tolist()
     others = sorted(set(range(table.width)) - set(points))
+    progress(0)
     values, texts = table.read(points, others, skip, progress)
+    if points:
+        echoes = np.flatnonzero(values[:, -1] == grids[-1][-1])
+        echoes = echoes[(values[echoes] == np.concatenate(grids)).all(axis=1)]
+        echoes = echoes[(texts[echoes] == np.array(names, dtype=object)[others]).all(axis=1)]
+        if len(echoes):
+            values, texts = np.delete(values, echoes, axis=0), np.delete(texts, echoes, axis=0)
+            notes.append(f"Rows that repeat the header were left out: {len(echoes)}.")
+        notes += _doubts(table, values, texts, points)
 
     if all(np.array_equal(grid, grids[0]) for grid in grids):
         parts = Parts(
@@ -49,8 +59,41 @@ def read_rows(table: TableFile, progress: Progress) -> Parts:
     return parts
 
 
+def _doubts(
+    table: TableFile, values: np.ndarray, texts: np.ndarray, points: list[int]
+) -> list[str]:
+    if max(points) < table.width - 1:
+        unfinished = np.isnan(values[:, np.argmax(points)]) & (texts[:, -1] == "")
+        if unfinished.any() and (texts[:, -1] != "").any():
+            return [f"The row of curve {unfinished.argmax() + 1} ends early. Is it cut short?"]
+    elif table.rows[0][:2] == ["0", "1"] and len(points) > 2:  # as pandas numbers any columns
+        for which, end in (("first", values[:, 0]), ("last", values[:, -1])):
+            if (
+                _is_whole(end)
+                and not _is_whole(values[:, 1])
+                and np.ptp(end if len(end) else 0) > 0
+            ):
+                return [
+                    f"The {which} point holds whole numbers only. If it is the class, name its "
+                    "column 'class'."
+                ]
+    return []
+
+
+def _is_whole(block: np.ndarray) -> bool:
+    return bool((np.round(block) == block)[~np.isnan(block)].all())
+
+
 def read_headerless(table: TableFile, layout: str, progress: Progress) -> tuple[Parts, str]:
     """The curves, and the layout, which is decided here if it is just `HEADERLESS`."""
+    if layout == HEADERLESS and table.width in (3, 4):
+        ids, places = ({row[column] for row in table.rows} for column in (0, 1))
+        pairs = {(row[0], row[1]) for row in table.rows}
+        if len(pairs) == len(table.rows) >= max(2 * len(ids), 2 * len(places), 6):
+            raise FileError(
+                f"{table.path.name} seems to have a row for each point. Give it the header "
+                "id, time, value, or choose the layout."
+            )
     last = table.width - 1
     label = {"class-first": 0, "class-last": last}.get(layout)
 
@@ -79,18 +122,15 @@ def read_headerless(table: TableFile, layout: str, progress: Progress) -> tuple[
 def _find_class(table: TableFile, values: np.ndarray) -> str:
     """A class is a column of a few whole numbers at one end, unlike the points beside it."""
 
-    def is_whole(block: np.ndarray) -> bool:
-        return bool((np.round(block) == block)[~np.isnan(block)].all())
-
     if is_ucr(table):
         return "class-first"
     inner = values[:1000, 1:-1]
     levels = np.median([len(np.unique(column)) for column in inner.T[:50]] or [0])
     doubtful = []
     for layout, end in (("class-first", values[:, 0]), ("class-last", values[:, -1])):
-        if is_whole(end) and np.isnan(end).mean() < 0.5:
+        if _is_whole(end) and np.isnan(end).mean() < 0.5:
             classes = len(np.unique(end))
-            if 1 < classes < len(end) and (not is_whole(inner) or 3 * classes <= levels):
+            if 1 < classes < len(end) and (not _is_whole(inner) or 3 * classes <= levels):
                 return layout
             doubtful.append(layout)
     if doubtful:

@@ -1,0 +1,61 @@
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from Orange.classification import LogisticRegressionLearner
+from Orange.data import ContinuousVariable, Table
+from Orange.evaluation import CA, CrossValidation
+
+from orangecontrib.funcboost.adapters.learners import KernelNeighborsLearner
+from orangecontrib.funcboost.adapters.tables import Layout
+from orangecontrib.funcboost.adapters.transforms import TransformCurves
+from orangecontrib.funcboost.core.curves.transform import CurveTransform
+
+STEPS = {"smooth": True, "derivative": 1, "align": True, "basis": "fpca", "functions": 3}
+
+
+@pytest.mark.parametrize("coefficients", [False, True])
+@pytest.mark.parametrize("channels", [None, ["I", "II"]])
+def test_new_rows_get_what_was_learnt_from_the_training_rows(curve_table, channels, coefficients):
+    train, new = curve_table(channels=channels), curve_table(channels=channels, seed=1)
+    layout = Layout.of(train.domain)
+    fitted = CurveTransform(grid=layout.grid, coefficients=coefficients, **STEPS)
+    expected = fitted.fit(layout.values(train)).transform(layout.values(new)).reshape(len(new), -1)
+    domain = TransformCurves(coefficients=coefficients, **STEPS)(train).domain
+    assert_allclose(new.transform(domain).X, expected)
+    assert_allclose(new.transform(pickle.loads(pickle.dumps(domain))).X, expected)
+
+
+def test_columns_are_equal_only_for_the_same_fit(curve_table):
+    first, again, other = (TransformCurves(**STEPS)(curve_table(seed=s)).domain for s in (0, 0, 1))
+    assert first == again == pickle.loads(pickle.dumps(first)) and first != other
+
+
+@pytest.mark.parametrize("learner", [KernelNeighborsLearner, LogisticRegressionLearner])
+def test_a_model_transforms_raw_curves_even_on_another_grid(curve_table, learner):
+    model = learner()(TransformCurves(derivative=1, scale=True)(curve_table()))
+    finer = curve_table(np.linspace(0, 10, 77), seed=1)
+    assert np.mean(pickle.loads(pickle.dumps(model))(finer) == finer.Y) > 0.9
+    with pytest.raises(Exception, match="does not cover"):
+        model(curve_table(np.linspace(0, 5, 30)))
+
+
+def test_cross_validation_fits_on_training_folds_alone(curve_table, monkeypatch):
+    seen, fit = [], CurveTransform.fit
+    monkeypatch.setattr(
+        CurveTransform, "fit", lambda self, X, **kw: seen.append(len(X)) or fit(self, X, **kw)
+    )
+    learner = KernelNeighborsLearner(preprocessors=[TransformCurves(basis="fpca")])
+    assert CA(CrossValidation(k=4)(curve_table(), [learner], suppresses_exceptions=False))[0] > 0.9
+    assert seen == [30] * 4
+
+
+def test_rows_weights_and_other_columns_come_along(curve_table):
+    table = curve_table().add_column(ContinuousVariable("age"), np.arange(40))
+    table = Table.from_numpy(table.domain, table.X, table.Y, W=np.arange(40.0))
+    result = TransformCurves(points=5)(table)
+    assert_array_equal(result.get_column("age"), np.arange(40))
+    assert_array_equal(result.ids, table.ids)
+    assert_array_equal(result.W, table.W)
+    assert TransformCurves(points=5)(table[:0]).X.shape == (0, 6)
