@@ -14,7 +14,8 @@ NO_VALUE = frozenset(
 )
 DASHES = frozenset(["-", "--", "–", "—"])  # a gap among numbers, but the opposite of + among words
 MISSING = NO_VALUE | DASHES
-NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
+NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
+_NUMBER = re.compile(NUMBER)
 _INVISIBLE = re.compile("[\0\u200b\ufeff]")
 
 
@@ -33,7 +34,7 @@ def plain(cell: str) -> str:
 
 
 def is_number(cell: str) -> bool:
-    return NUMBER.fullmatch(plain(cell)) is not None
+    return _NUMBER.fullmatch(plain(cell)) is not None
 
 
 def to_number(cell: str, decimal: str, certain: bool = False) -> float:

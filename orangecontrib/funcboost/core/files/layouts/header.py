@@ -57,7 +57,7 @@ def _numbers_in(name: str, decimal: str) -> list[re.Match]:
         name = re.sub(r"(?<=[^\W\d])\.(?=\d)", "_", name)
     if decimal == "." and "," in name:
         name = re.sub(r"(?<![\d.,])([1-9]\d{0,2}),(\d{3})(?!\d)", r"\1\2", name)
-    return list(NUMBER.finditer(name))
+    return list(re.finditer(NUMBER, name))
 
 
 def _families(numbers: list[list[re.Match]], which: int) -> dict[tuple[str, str], Points]:
