@@ -1,12 +1,11 @@
 """`funcboost encode`: the Codogram widget's table for an archive, with no Canvas."""
 
-import csv
 import json
 import os
 import sys
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -14,12 +13,10 @@ from pathlib import Path
 import numpy as np
 from joblib import Parallel, delayed, parallel_config
 
-from .core.ecg import columns as names
 from .core.ecg.coding import Coded, Coding
-from .core.ecg.codogram import all_words
-from .core.ecg.cohort import Cohort, Opened, assemble
-from .core.ecg.columns import Column, fold_columns
-from .core.ecg.counts import CohortCounts, count_cohort
+from .core.ecg.cohort import Opened, assemble
+from .core.ecg.counts import count_cohort
+from .core.ecg.export import SEPARATORS, write_counts, write_rows
 from .core.files.diagnoses import read_diagnoses
 from .core.files.ecg import read_ecg
 from .core.files.ecg_folder import Folder, scan
@@ -27,7 +24,6 @@ from .core.parameters import check_parameters, parameters
 
 Encoded = tuple[Opened, Coded] | str  # or why the file was skipped
 PROCESS_START = 4  # seconds of work, roughly, that repay the start of worker processes
-SEPARATORS = {".tab": "\t", ".tsv": "\t", ".csv": ","}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -69,11 +65,11 @@ def main(args: Namespace) -> int:
     problems += [(ids[row], reasons[row]) for row in counted.unusable]
     report.unlink(missing_ok=True)
     if problems:
-        _write(report, [("file or id", "reason"), *problems])
+        write_rows(report, [("file or id", "reason"), *problems])
     if not len(counted.counts):
         listed = f" See {report}." if problems else ""
         raise ValueError(f"{args.folder} has no usable recording.{listed}")
-    _write(out, _table_rows(cohort, counted))
+    write_counts(out, cohort, counted)
     journal.unlink()
 
     print(f"Wrote {len(counted.counts):,} rows of {counted.coding.words or 'all'} words to {out}.")
@@ -181,51 +177,3 @@ def _connect(address: str, stack: ExitStack) -> None:
     except ImportError:
         raise ValueError('--dask needs Dask: pip install "Orange3-FuncBoost[dask]"') from None
     stack.enter_context(Client(address, timeout=10))
-
-
-def _table_rows(cohort: Cohort, counted: CohortCounts) -> Iterator[Sequence]:
-    """Under Orange's three header rows: names, types and roles."""
-    targets = [column.take(counted.sources) for column in cohort.targets]
-    metas = [column.take(counted.sources) for column in cohort.metas] + counted.metas
-    patients = next(column.values for column in metas if column.name == names.PATIENT)
-    labels = np.column_stack([np.empty((len(patients), 0)), *(c.values for c in targets)])
-    columns = targets + metas + fold_columns(labels, patients)
-    words = all_words(counted.coding.letters, counted.coding.length)
-    yield words + [column.name for column in columns]
-    yield ["continuous"] * len(words) + [_type(column) for column in columns]
-    yield [""] * len(words) + ["class"] * len(targets) + ["meta"] * (len(columns) - len(targets))
-    for counts, *cells in zip(counted.counts, *map(_cells, columns), strict=True):
-        yield counts.astype(int).tolist() + cells
-
-
-def _type(column: Column) -> str:
-    if len(column.categories) > 1:
-        return " ".join(value.replace(" ", r"\ ") for value in column.categories)
-    if column.categories:
-        return "discrete"
-    return "string" if column.values.dtype == object else "continuous"
-
-
-def _cells(column: Column) -> list:
-    values = column.values.tolist()
-    if column.values.dtype == object:
-        return values
-    label = (lambda code: column.categories[int(code)]) if column.categories else float
-    return ["" if np.isnan(value) else label(value) for value in values]
-
-
-def _write(path: Path, rows: Iterable[Sequence]) -> None:
-    """The file appears whole or not at all. In a CSV file, no text can run as a formula."""
-    if path.suffix.lower() == ".csv":
-        formula = tuple("=+-@")
-        rows = (
-            [
-                f"'{cell}" if isinstance(cell, str) and cell.startswith(formula) else cell
-                for cell in row
-            ]
-            for row in rows
-        )
-    partial = path.with_name(f".{path.name}.partial")
-    with partial.open("w", encoding="utf-8", errors="replace", newline="") as stream:
-        csv.writer(stream, delimiter=SEPARATORS[path.suffix.lower()]).writerows(rows)
-    partial.replace(path)

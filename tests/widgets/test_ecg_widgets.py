@@ -14,6 +14,7 @@ from orangecontrib.funcboost.adapters.ecg_codogram import codogram_table, record
 from orangecontrib.funcboost.adapters.ecg_tables import import_ecg, texts
 from orangecontrib.funcboost.adapters.learners import DistanceDiscriminantLearner
 from orangecontrib.funcboost.adapters.tables import Layout, patient_ids
+from orangecontrib.funcboost.cli import main
 from orangecontrib.funcboost.core import codogram, read_ecg, trigram_counts
 from orangecontrib.funcboost.core.ecg.simulate import simulate_ecg
 from orangecontrib.funcboost.core.files.ecg_folder import SIMULATED
@@ -164,6 +165,12 @@ class TestCodogram(Recordings, WidgetTest):
         assert "'X'" in texts(self.output("unusable"), "quality note")[0]
         self.send_signal(self.widget.Inputs.data, Table("iris"))
         assert self.output() is None and self.widget.Error.no_source.is_shown()
+
+    def test_counts_from_the_command_line_code_new_recordings_too(self):
+        main(["encode", str(SIMULATED["cohort"]), "--out", str(self.folder / "counts.tab")])
+        self.opened(Table(str(self.folder / "counts.tab")))
+        new = import_ecg([SIMULATED["new"]]).transform(self.output().domain)
+        assert np.nanmax(new.X.sum(axis=1)) == self.output().X[0].sum()
 
     def test_rr_lists_get_the_interval_alphabet(self):
         np.savetxt(self.folder / "a.txt", np.diff(simulate_ecg(seconds=700)[1]))

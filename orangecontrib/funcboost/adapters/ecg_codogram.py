@@ -1,6 +1,6 @@
 """Word counts as features that a model computes by itself from new recordings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -106,13 +106,7 @@ def count_rows(
     remarks = [remark.take(found.unusable) for remark in found.remarks]
     unusable = derived_table(table, found.unusable, metas=remarks)
     lengths = np.array([each.beats for each in coded]) if column else numbers(table, names.DURATION)
-    suspects = [("sampling rate", numbers(table, names.RATE), 1.02), ("length", lengths, 1.1)]
-    confounded = [
-        name
-        for name, values, ratio in suspects
-        if differs_by_class(values, target_matrix(table), ratio)
-    ]
-    return Codograms(data or None, unusable or None, found.coding, confounded)
+    return Codograms(data or None, unusable or None, found.coding, _confounded(table, lengths))
 
 
 def codogram_table(table: Table) -> Table:
@@ -120,23 +114,34 @@ def codogram_table(table: Table) -> Table:
     return count_rows(table, code_rows(table), Coding()).data
 
 
-def adopt_counts(table: Table) -> Codograms | None:
-    """A table that `funcboost encode` wrote, made to code new recordings; None for any other."""
-    lengths = {len(var.name) for var in table.domain.attributes if not var.compute_value}
-    if len(lengths) != 1 or (length := lengths.pop()) > 5 or not len(table):
-        return None
-    for alphabet in ALPHABETS:
-        counts = _ready_counts(table, Coding(length=length, alphabet=alphabet))
-        if counts is not None and np.isfinite(counts).all():
-            totals = np.unique(counts.sum(axis=1))
-            rows = "windows" if names.WINDOW in table.domain else "equal"
-            rows, words = (rows, int(totals[0])) if len(totals) == 1 else ("whole", None)
-            coding = Coding(rows, words, length, alphabet)
-            data = derived_table(
-                table, np.arange(len(table)), WordCounter(coding).variables(), counts
-            )
-            return Codograms(data, None, coding, [])
-    return None
+def counted_words(domain: Domain) -> Coding | None:
+    """The alphabet and word length of features that `funcboost encode` wrote; None for others."""
+    plain = {var.name for var in domain.attributes if var.is_continuous and not var.compute_value}
+    codings = (Coding(length=n, alphabet=name) for name in ALPHABETS for n in range(5, 0, -1))
+    return next((c for c in codings if plain.issuperset(all_words(c.letters, c.length))), None)
+
+
+def adopt_counts(table: Table, progress: Progress = no_progress) -> Codograms:
+    """A table that `funcboost encode` wrote, with features that code new recordings too."""
+    coding = counted_words(table.domain)
+    counts = _ready_counts(table.to_dense(), coding) if coding else None
+    if coding is None or counts is None or not np.isfinite(counts).all():
+        raise ValueError("Some word counts are missing. Run funcboost encode again.")
+    totals = np.unique(counts.sum(axis=1))
+    if len(totals) > 1:
+        coding = replace(coding, rows="whole")
+    else:
+        rows = "windows" if names.WINDOW in table.domain else "equal"
+        coding = replace(coding, rows=rows, words=int(totals[0]))
+    progress(0.5)
+    data = derived_table(table, np.arange(len(table)), WordCounter(coding).variables(), counts)
+    return Codograms(data, None, coding, _confounded(table, numbers(table, names.DURATION)))
+
+
+def _confounded(table: Table, lengths: np.ndarray) -> list[str]:
+    suspects = [("sampling rate", numbers(table, names.RATE), 1.02), ("length", lengths, 1.1)]
+    targets = target_matrix(table)
+    return [name for name, values, ratio in suspects if differs_by_class(values, targets, ratio)]
 
 
 def _ready_counts(table: Table, coding: Coding) -> np.ndarray | None:

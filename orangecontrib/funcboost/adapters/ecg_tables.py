@@ -142,7 +142,9 @@ def texts(table: Table, name: str) -> list[str]:
     values = table.get_column(variable)
     if variable.is_string:
         return [value if isinstance(value, str) else "" for value in values]
-    return ["" if np.isnan(value) else variable.str_val(value) for value in values]
+    distinct, codes = np.unique(values.astype(float), return_inverse=True)
+    shown = ["" if np.isnan(value) else variable.str_val(value) for value in distinct]
+    return np.array(shown, dtype=object)[codes].tolist()
 
 
 def numbers(table: Table, name: str) -> np.ndarray:

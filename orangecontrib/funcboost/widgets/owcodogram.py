@@ -4,7 +4,14 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
-from ..adapters.ecg_codogram import Codograms, adopt_counts, code_rows, codogram_columns, count_rows
+from ..adapters.ecg_codogram import (
+    Codograms,
+    adopt_counts,
+    code_rows,
+    codogram_columns,
+    count_rows,
+    counted_words,
+)
 from ..adapters.ecg_tables import has_recordings
 from ..core.ecg.coding import Coded, Coding
 from ..core.inputs import Progress, part_of
@@ -59,7 +66,7 @@ class OWCodogram(RecordingsWidget):
         super().__init__()
         self.data: Table | None = None
         self.found: dict[str | None, list[Coded]] = {}
-        self.adopted: Codograms | None = None
+        self.counted = False  # the data has its counts already
         self.form = ParameterForm(Coding, self.params, self.update_output)
         self.source_combo = QComboBox()
         self.source_combo.activated.connect(
@@ -75,9 +82,9 @@ class OWCodogram(RecordingsWidget):
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
         self.data, self.found = data or None, {}
-        self.adopted = adopt_counts(data) if data else None
+        self.counted = bool(data and counted_words(data.domain))
         self.source_combo.clear()
-        if self.adopted:
+        if self.counted:
             self.source_combo.addItem("Counts made by funcboost encode", "")
         elif data:
             if has_recordings(data.domain):
@@ -85,7 +92,7 @@ class OWCodogram(RecordingsWidget):
             for name in codogram_columns(data):
                 self.source_combo.addItem(f"Column '{name}'", name)
             self.source_combo.setCurrentIndex(max(0, self.source_combo.findData(self.column)))
-        self.form.setEnabled(not self.adopted)
+        self.form.setEnabled(not self.counted)
         self.Error.no_source(shown=bool(data) and not self.source_combo.count())
         self.update_output()
 
@@ -96,9 +103,11 @@ class OWCodogram(RecordingsWidget):
 
     def update_output(self) -> None:
         self.form.controls["words"].setEnabled(self.params["rows"] != "whole")
-        if self.adopted or not self.source_combo.count():
+        if self.counted:
+            self.compute(adopt_counts, self.data)
+        elif not self.source_combo.count():
             self.cancel()
-            self.on_done(self.adopted)
+            self.on_done(None)
         else:
             column = self.source_combo.currentData() or None
             self.compute(encode, self.data, column, self.found, Coding(**self.params))
@@ -121,7 +130,7 @@ class OWCodogram(RecordingsWidget):
         self.Outputs.unusable.send(unusable)
 
     def send_report(self) -> None:
-        settings = [] if self.adopted else self.form.report_rows()
+        settings = [] if self.counted else self.form.report_rows()
         self.report_items([("Letters from", self.source_combo.currentText()), *settings])
         self.report_paragraph("Result", self.summary_label.text().replace("\n", ". "))
         self.report_reasons()

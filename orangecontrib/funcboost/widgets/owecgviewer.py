@@ -2,6 +2,7 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from AnyQt.QtCore import QSize, QStringListModel, Qt
 from AnyQt.QtWidgets import QComboBox, QLineEdit, QListView, QScrollBar
 from Orange.data import Table
@@ -9,7 +10,8 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, OWWidget
 
-from ..adapters.ecg_tables import Source, diagnoses, sources
+from ..adapters.ecg_tables import Source, diagnoses, sources, texts
+from ..core.ecg import columns as names
 from ..core.ecg.beats import Beats
 from ..core.ecg.coding import judge
 from ..core.ecg.codogram import letters, usual_alphabet, word_times
@@ -99,9 +101,8 @@ class OWECGViewer(BackgroundWidget):
         try:
             if data:
                 # A table of beats or windows has many rows a recording.
-                first = {source: row for row, source in reversed(list(enumerate(sources(data))))}
-                self.sources = sorted(first, key=first.__getitem__)
-                titles = _titles(data[sorted(first.values())])
+                data = data[~pd.Series(texts(data, names.FILE)).duplicated().to_numpy()]
+                self.sources, titles = sources(data), _titles(data)
         except ValueError as error:
             self.Error.failed(str(error))
         self.titles.setStringList(titles)
@@ -185,8 +186,8 @@ class OWECGViewer(BackgroundWidget):
 def _titles(data: Table) -> list[str]:
     """Each recording's id with its diagnoses."""
     return [
-        f"{label}: {', '.join(names)}" if names else label
-        for label, names in zip(labels(data), diagnoses(data), strict=True)
+        f"{label}: {', '.join(found)}" if found else label
+        for label, found in zip(labels(data), diagnoses(data), strict=True)
     ]
 
 

@@ -105,7 +105,7 @@ class BeatCutter(Stored):
         # A peak lies between samples: to a quarter of one, each phase has its own interpolator.
         samples, phases = np.divmod(np.round(4 * times * rate).astype(int), 4)
         for phase in range(4):
-            matrix = interpolator(rate, grid + phase / 4 / rate)
+            matrix = interpolator(rate, grid[0] + phase / 4 / rate, STEP, len(grid))
             rows = np.flatnonzero(phases == phase)
             for batch in np.array_split(rows, 1 + len(rows) * len(matrix) // 2**22):
                 progress(0.9)

@@ -30,7 +30,7 @@ def windows(signal: np.ndarray, centers: np.ndarray, half: int) -> np.ndarray:
 
 def redraw(signal: np.ndarray, rate: float, samples: np.ndarray, drift: np.ndarray) -> np.ndarray:
     """Each complex on `GRID`, free of hum and of the baseline."""
-    matrix = _onto_grid(rate)
+    matrix = interpolator(rate, GRID[0], STEP, len(GRID))
     raw = windows(signal, samples, len(matrix) // 2)
     shapes = raw @ matrix
     shapes -= drift[:, None] * GRID
@@ -60,16 +60,13 @@ def measure(shapes: np.ndarray, times: np.ndarray) -> Complexes:
     return Complexes(times + GRID[peak] + STEP * shift[0], value[1] - value[2], _likeness(around))
 
 
-def interpolator(rate: float, grid: np.ndarray) -> np.ndarray:
-    """The matrix that filters `windows` and resamples them to `grid`, in seconds."""
+@lru_cache(16)
+def interpolator(rate: float, first: float, step: float, points: int) -> np.ndarray:
+    """The matrix that filters `windows` and resamples them to an even grid, given in seconds."""
+    grid = first + step * np.arange(points)
     half = int((abs(grid).max() + REACH) * rate)
     lags = np.arange(-half, half + 1)[:, None] / rate - grid
     return low_pass(lags, min(CUTOFF, 0.4 * rate), REACH)
-
-
-@lru_cache(8)
-def _onto_grid(rate: float) -> np.ndarray:
-    return interpolator(rate, GRID)
 
 
 def _man_made(raw: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from .source import FileError
 _DATASETS = Path(__file__).parents[2] / "datasets"
 SIMULATED = {"cohort": _DATASETS / "simulated-ecg", "new": _DATASETS / "simulated-ecg-new"}
 MAX_FILES = 2_000_000
-_SHEET_NAME = r"diagn|labels|диагноз"
+_SHEET_NAME = r"\D*(diagnos[ie]s|diagnosen|diagn[oó]sticos|labels|диагноз)\D*"
 _CLUTTER = r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx"
 
 
@@ -58,7 +58,7 @@ def scan(
         suffix = path.suffix.lower()
         if path in parts:
             continue
-        if suffix in TABLE_SUFFIXES and re.search(_SHEET_NAME, path.name.lower()):
+        if suffix in TABLE_SUFFIXES and re.fullmatch(_SHEET_NAME, path.name.lower()):
             folder.sheets.append(path)
         elif suffix in SUFFIXES:
             folder.recordings[path] = name

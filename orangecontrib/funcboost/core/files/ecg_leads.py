@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -48,6 +49,7 @@ def lead_key(name: str) -> str:
     return re.sub(r"^(ml|d)(?=i+$)", "", short)
 
 
+@lru_cache(1024)
 def lead_rank(name: str, unit: str = "") -> int | None:
     """0 for lead II, 1 for another ECG lead, 2 for a name that tells nothing, None for no ECG."""
     key = lead_key(name)
