@@ -1,18 +1,32 @@
 from pathlib import Path
+from runpy import run_path
 
 from setuptools import find_namespace_packages, setup
+from setuptools.command.build_py import build_py
+
+ROOT = Path(__file__).parent
+
+
+class BuildWithHelp(build_py):
+    def run(self):
+        super().run()
+        root = ROOT if self.editable_mode else Path(self.build_lib)
+        build_help = run_path(str(ROOT / "doc" / "build_help.py"))["build_help"]
+        build_help(root / "orangecontrib" / "funcboost" / "help")
+
 
 setup(
     name="Orange3-FuncBoost",
     version="0.1.0",
     description="Classify curves and explore ECG diagnoses in Orange.",
-    long_description=(Path(__file__).parent / "README.md").read_text(encoding="utf-8"),
+    long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="GPL-3.0-or-later",
     keywords=["orange3 add-on", "functional data", "boosting", "naive Bayes", "ECG"],
     python_requires=">=3.11",
-    packages=find_namespace_packages(include=["orangecontrib.funcboost*"]),
-    package_data={"": ["*.svg", "*.ows", "*.csv", "*.md", "*.html", "*.png"]},
+    packages=find_namespace_packages(include=["orangecontrib.funcboost*"], exclude=["*.help*"]),
+    cmdclass={"build_py": BuildWithHelp},
+    package_data={"": ["*.svg", "*.ows", "*.md"], "orangecontrib.funcboost": ["datasets/**/*"]},
     install_requires=[
         "orange3>=3.40",
         "AnyQt",
@@ -22,9 +36,9 @@ setup(
         "edfio>=0.4",
     ],
     extras_require={
-        "ecg-formats": ["ecgdatakit"],
+        "ecg-formats": ["ecgdatakit[dicom]"],
         "dask": ["dask[distributed]"],
-        "test": ["pytest", "pytest-xdist", "hypothesis", "ruff", "mypy"],
+        "test": ["pytest", "pytest-xdist", "hypothesis", "ruff", "mypy", "build"],
     },
     entry_points={
         "console_scripts": ["funcboost = orangecontrib.funcboost.cli:main"],

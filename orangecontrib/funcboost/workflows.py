@@ -2,19 +2,20 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from pickle import UnpicklingError
 from tempfile import TemporaryDirectory
 from typing import Any
-from xml.etree.ElementTree import ParseError
+from xml.etree import ElementTree
 
 from AnyQt.QtCore import QEvent, QEventLoop, Qt, QTimer
 from AnyQt.QtWidgets import QApplication
 from Orange.canvas.config import Config
 from Orange.data import ContinuousVariable, DiscreteVariable, StringVariable, TimeVariable
 from orangecanvas.registry import WidgetRegistry
+from orangecanvas.registry.description import CategoryDescription, WidgetSpecificationError
 from orangecanvas.scheme import readwrite
 from orangecanvas.scheme.node import UserMessage
 from orangewidget.settings import set_widget_settings_dir_components
@@ -25,6 +26,7 @@ QUIET_POLLS = 8  # some widgets start their work from a short timer
 
 @cache
 def application() -> QApplication:
+    _blank_defaults()
     if QApplication.instance() is None:
         QApplication.setAttribute(Qt.AA_ShareOpenGLContexts)  # lets widgets import WebEngine later
     return QApplication.instance() or QApplication(["funcboost"])
@@ -42,10 +44,26 @@ def _blank_defaults() -> TemporaryDirectory:
 def widget_registry() -> WidgetRegistry:
     """Every widget that Canvas would list."""
     application()
-    _blank_defaults()
     registry = WidgetRegistry()
     Config.widget_discovery(registry).run(Config.widgets_entry_points())
     return registry
+
+
+def _registry_for(path: Path) -> WidgetRegistry:
+    """Only the widgets that the file names, as importing all of Orange's takes seconds."""
+    names = {node.get("qualified_name", "") for node in ElementTree.parse(path).iter("node")}
+    packages = tuple(f"{entry.module}." for entry in Config.widgets_entry_points())
+    registry = WidgetRegistry()
+    registry.register_category(CategoryDescription("Used"))
+    discovery = Config.widget_discovery(registry)
+    for name in names:
+        if name.startswith(packages):
+            with suppress(ImportError, WidgetSpecificationError):
+                description = discovery.widget_description(name.rpartition(".")[0])
+                description.category = "Used"
+                registry.register_widget(description)
+    # The rest may have been renamed since the file was saved.
+    return registry if all(map(registry.has_widget, names)) else widget_registry()
 
 
 def _pickle_policy(trust: bool) -> dict[str, Any]:
@@ -61,8 +79,8 @@ def _pickle_policy(trust: bool) -> dict[str, Any]:
 class Workflow:
     """A running workflow. `outputs[widget]` has the last value sent on each output, by name."""
 
-    def __init__(self) -> None:
-        self.scheme = Config.workflow_constructor()
+    def __init__(self, scheme: Any):
+        self.scheme = scheme
         self.outputs: dict[Any, dict[str, Any]] = {}
         self.crashes: list[str] = []
         send = self.scheme.signal_manager.send
@@ -73,15 +91,16 @@ class Workflow:
 
         self.scheme.signal_manager.send = record
 
-    def load(self, path: Path, registry: WidgetRegistry, trust: bool) -> None:
+    def load(self, path: Path, trust: bool) -> None:
         self.scheme.set_runtime_env("basedir", str(path.absolute().parent))
         self.scheme.signal_manager.pause()
         with path.open("rb") as file:
             try:
+                registry = _registry_for(path)
                 self.scheme.load_from(
                     file, registry, error_handler=self._cannot_load, **_pickle_policy(trust)
                 )
-            except (ParseError, KeyError, TypeError, AttributeError) as error:
+            except (ElementTree.ParseError, KeyError, TypeError, AttributeError) as error:
                 raise ValueError(f"{path.name} is not an Orange workflow: {error}") from error
         for node in self.scheme.nodes:
             self.scheme.widget_for_node(node)
@@ -135,11 +154,11 @@ class Workflow:
 @contextmanager
 def open_workflow(path: str | Path, trust: bool = False) -> Iterator[Workflow]:
     """The workflow after it has run. An exception inside a widget becomes one of its errors."""
-    registry = widget_registry()
-    workflow, old_hook = Workflow(), sys.excepthook
+    application()
+    workflow, old_hook = Workflow(Config.workflow_constructor()), sys.excepthook
     sys.excepthook = lambda _, error, __: workflow.crashes.append(f"A widget crashed: {error!r}")
     try:
-        workflow.load(Path(path), registry, trust)
+        workflow.load(Path(path), trust)
         workflow.wait()
         yield workflow
     finally:

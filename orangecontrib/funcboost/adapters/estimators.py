@@ -19,6 +19,8 @@ class EstimatorModel(Stored, ModelClassification):
     The domain loses its metas, as their values may be patients' names.
     """
 
+    left_out: tuple[str, ...] = ()  # the names of training features that it ignores
+
     def __init__(self, estimator: Any, domain: Domain):
         super().__init__(Domain(domain.attributes, domain.class_vars))
         self.estimator = estimator
@@ -64,11 +66,7 @@ class EstimatorLearner(Stored, LearnerClassification):
         model = self.fit_storage(self.preprocess(data), progress_callback or no_progress)
         model.name = self.name
         model.supports_multiclass = self.supports_multiclass
-        used = {var.name for var in model.domain.attributes}
-        model.original_domain = Domain(
-            [var for var in data.domain.attributes if var.name in used or var.is_continuous],
-            data.domain.class_vars,
-        )
+        model.original_domain = _without_names(data.domain, model)
         return model
 
     def incompatibility_reason(self, domain: Domain) -> str | None:
@@ -114,6 +112,14 @@ class EstimatorLearner(Stored, LearnerClassification):
         defaults = type(self)().params
         changed = (f"{k}={v!r}" for k, v in self.params.items() if repr(v) != repr(defaults[k]))
         return f"{type(self).__name__}({', '.join(changed)})"
+
+
+def _without_names(domain: Domain, model: EstimatorModel) -> Domain:
+    """What the model needs of a domain. The values of other columns may be patients' names."""
+    patient, used = find_patient(domain), {var.name for var in model.domain.attributes}
+    left_out = set(model.left_out)
+    features = [var for var in domain.attributes if var is not patient and var.name not in left_out]
+    return Domain(features, domain.class_vars, [var for var in domain.metas if var.name in used])
 
 
 def fit_arguments(data: Table) -> dict[str, Any]:

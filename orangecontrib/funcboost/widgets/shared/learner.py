@@ -45,9 +45,9 @@ class LearnerWidget(OWBaseLearner, BackgroundWidget, openclass=True):  # type: i
 
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
-        # Which targets will do is for the learner to say.
+        super().set_data(data)
+        self.data = data  # which targets will do is for the learner to say
         self.Error.data_error.clear()
-        self.data, self.model = data, None
 
     def update_model(self) -> None:
         self.cancel()
