@@ -84,6 +84,7 @@ def fibrillation():
             "defaults": RegularizedNB(),
             "best 20 (L0)": RegularizedNB(penalty="l0", n_features=20),
             "uncalibrated": RegularizedNB(calibrate=False),
+            "a random forest": RandomForestClassifier(random_state=0),
         }.items():
             outcome = cross_validate(trial, model, X, y)
             found, loss = outcome.findings[0], log_loss(trial, outcome)

@@ -9,10 +9,14 @@ from Orange.evaluation import AUC, CrossValidation
 
 from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
 from orangecontrib.funcboost.adapters.diagnostic import DiagnosticTest
+from orangecontrib.funcboost.adapters.ecg_heartbeats import BeatReader
+from orangecontrib.funcboost.adapters.ecg_tables import import_ecg
 from orangecontrib.funcboost.adapters.learners import KernelNeighborsLearner
 from orangecontrib.funcboost.adapters.patient_report import PatientReports
 from orangecontrib.funcboost.core import RegularizedNB
 from orangecontrib.funcboost.core.bayes.simulate import simulate_counts
+from orangecontrib.funcboost.core.ecg.heartbeats import BeatCutter
+from orangecontrib.funcboost.core.files.ecg_folder import SIMULATED
 
 X, y, INFORMATIVE = simulate_counts(80, 60, diseases=2, features=30, informative=4, effect=0.7)
 FEATURES = [ContinuousVariable(f"word {j}") for j in range(30)]
@@ -128,3 +132,20 @@ def test_the_reasons_are_the_features_that_the_disease_changes():
     best = reports.reasons(surest)["AF"][0][0]
     assert reports.diseases == ["AF", "MI"]
     assert INFORMATIVE[0, int(best.feature.split()[1])]
+
+
+def test_a_model_of_beats_reports_on_new_recordings():
+    cohort, new = (import_ecg([SIMULATED[name]]) for name in ("cohort", "new"))
+    median, every = (BeatReader(BeatCutter(rows=rows, limit=5)) for rows in ("median", "every"))
+    model = KernelNeighborsLearner()(median.tables(cohort).data)
+    reports = PatientReports(model, new)
+    assert_allclose(
+        reports.probabilities, PatientReports(model, median.tables(new).data).probabilities
+    )
+    assert {recording.quality for recording in reports.recordings} == {"good"}
+    model = KernelNeighborsLearner()(every.tables(cohort).data)
+    assert [
+        len(each.rows) for each in PatientReports(model, every.tables(new).data).recordings
+    ] == [5] * 3
+    with pytest.raises(ValueError, match="through Heartbeats"):
+        PatientReports(model, new)

@@ -268,6 +268,14 @@ def test_a_penalty_that_removes_everything_leaves_the_class_shares():
     assert_allclose(model.predict_proba(X[:1])[0], np.bincount(y) / len(y))
 
 
+def test_a_disease_left_with_no_features_does_not_cost_the_others_their_calibration():
+    counts, Y = several_diagnoses()
+    Y[:, 2] = np.arange(len(Y)) % 50 == 0
+    model = RegularizedNB(penalty="l0", tau=30).fit(counts, Y)
+    assert list(model.coef_.any(axis=1)) == [True, True, False]
+    assert_allclose(model.predict_proba(counts).mean(axis=0), Y.mean(axis=0), atol=0.01)
+
+
 def test_a_constant_feature_gets_no_weight():
     data = np.column_stack([X, np.full(len(X), 0.1)])
     for form in (data, sparse.csr_array(data)):

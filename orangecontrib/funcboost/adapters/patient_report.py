@@ -17,6 +17,7 @@ from .bayes import RegularizedNBModel
 from .bayes_tables import diagnosis_names, disease_probabilities, require_columns, row_totals
 from .ecg_codogram import recording_quality
 from .ecg_tables import find_column, has_recordings, texts
+from .estimators import EstimatorModel
 from .models import CurveModel
 from .tables import Mismatch, patient_ids, patient_variable
 
@@ -114,25 +115,30 @@ def _features_and_quality(
     model: Model, data: Table, progress: Progress
 ) -> tuple[Table, list[tuple[str, str]]]:
     """The data as the model reads it, and each row's verdict with its reason."""
-    domain = data.domain
-    if not isinstance(model, CurveModel | RegularizedNBModel):
-        require_columns(domain, model.original_domain.attributes)
-    to_code = has_recordings(domain) and not any(
-        v in domain for v in model.original_domain.attributes
-    )
-    if isinstance(model, CurveModel) and to_code and len(domain.attributes) < 2:
-        raise Mismatch("This model reads beats. Pass the recordings through Heartbeats.")
-    to_code &= not isinstance(model, CurveModel)
-    # Recordings are read one at a time, so that the work can be cancelled.
-    step, parts, quality = 1 if to_code else len(data), [], []
+    domain, wanted = data.domain, model.original_domain.attributes
+    to_code = has_recordings(domain) and not any(var in domain for var in wanted)
+    if (
+        isinstance(model, CurveModel)
+        and len(domain.attributes) < 2
+        and to_code
+        and not wanted[0].compute_value
+    ):
+        raise Mismatch("This model reads single beats. Pass the recordings through Heartbeats.")
+    ours = isinstance(model, EstimatorModel)
+    if not ours:
+        require_columns(domain, wanted)
+    # Recordings are read a few at a time, so that the work can be cancelled.
+    step, parts, quality = 1 + len(data) // 200 if to_code else len(data), [], []
     for start in range(0, len(data), step):
         progress(start / len(data))
         rows = data[start : start + step]
-        parts.append(model.data_to_model_domain(rows))
+        parts.append(
+            model.data_to_model_domain(rows) if ours else rows.transform(model.original_domain)
+        )
         quality += recording_quality(rows, model.domain)
     features = Table.concatenate(parts) if len(parts) > 1 else parts[0]
-    if not to_code and find_column(domain, names.QUALITY) is None:
-        quality = [(NOT_ASSESSED, "")] * len(data)
+    if not has_recordings(domain) and find_column(domain, names.QUALITY) is None:
+        quality = [each if each[0] == UNUSABLE else (NOT_ASSESSED, "") for each in quality]
     return features, quality
 
 

@@ -1,7 +1,9 @@
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import QSize
 from AnyQt.QtGui import QStandardItem, QStandardItemModel
 from AnyQt.QtWidgets import QFormLayout, QTableView
 from Orange.base import Learner
@@ -15,6 +17,7 @@ from ..adapters.bayes_tables import diagnosis_names
 from ..adapters.diagnostic import RATES, DiagnosticTest
 from ..adapters.tables import find_patient, listed
 from ..core.bayes.reference import healthy_class
+from ..core.inputs import Progress
 from ..core.validation.diagnostic import FEWEST_PATIENTS, Finding
 from ..core.validation.rates import Estimate
 from .shared.background import BackgroundWidget
@@ -26,6 +29,25 @@ LEGEND = (
     "In brackets: 95% intervals, from resampling the patients. Patients: with / without the "
     "disease. Each fold chooses its threshold on its own training patients; the median is shown."
 )
+
+
+class _Done(NamedTuple):
+    test: DiagnosticTest | None = None
+    results: Results | None = None
+    scores: Table | None = None
+    predictions: Table | None = None
+
+
+def _run(start: Callable[[Progress], DiagnosticTest], disease: str, progress: Progress) -> _Done:
+    return _prepare_outputs(start(progress), disease, progress)
+
+
+def _prepare_outputs(test: DiagnosticTest, disease: str, progress: Progress) -> _Done:
+    if not test.outcomes:
+        return _Done(test)
+    results = test.results(disease)
+    progress(1)
+    return _Done(test, results, test.scores(), results.get_augmented_data(results.learner_names))
 
 
 class OWDiagnosticTest(BackgroundWidget):
@@ -85,9 +107,10 @@ class OWDiagnosticTest(BackgroundWidget):
             row.layout().addLayout(form)
             row.layout().addSpacing(16)
 
-        row.layout().addWidget(self.cancel_button, alignment=Qt.AlignBottom)
-
-        self.summary_label = text_label(self.mainArea)
+        status = gui.hBox(self.mainArea)
+        self.summary_label = text_label(status)
+        status.layout().setStretch(0, 1)
+        status.layout().addWidget(self.cancel_button)
         self.table = QStandardItemModel(self)
         self.view = QTableView(
             editTriggers=QTableView.NoEditTriggers, showGrid=False, wordWrap=False
@@ -102,7 +125,7 @@ class OWDiagnosticTest(BackgroundWidget):
         self._show()
 
     def sizeHint(self) -> QSize:
-        return QSize(790, 520)
+        return QSize(790, 460)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
@@ -144,10 +167,10 @@ class OWDiagnosticTest(BackgroundWidget):
         if name == getattr(self, setting):
             return
         setattr(self, setting, name)
-        if setting != "disease":
+        if setting == "disease" and self.test:
+            self.compute(_prepare_outputs, self.test, self.disease)
+        else:
             self._start()
-        elif self.test:
-            self._send()
 
     def _start(self) -> None:
         self.cancel()
@@ -159,18 +182,11 @@ class OWDiagnosticTest(BackgroundWidget):
         self._show()
         self.summary_label.setText("Testing...")
         settings = self.healthy or None, self.patient or None, self.n_folds
-        self.compute(DiagnosticTest, self.data, learners, *settings)
+        self.compute(_run, partial(DiagnosticTest, self.data, learners, *settings), self.disease)
 
-    def on_done(self, test: DiagnosticTest | None) -> None:
-        self.test = test
+    def on_done(self, done: _Done | None) -> None:
+        self.test, results, scores, predictions = done or _Done()
         self._show()
-        self._send()
-
-    def _send(self) -> None:
-        results = scores = predictions = None
-        if self.test and self.test.outcomes:
-            results, scores = self.test.results(self.disease), self.test.scores()
-            predictions = results.get_augmented_data(results.learner_names)
         self.Outputs.results.send(results)
         self.Outputs.scores.send(scores)
         self.Outputs.predictions.send(predictions)

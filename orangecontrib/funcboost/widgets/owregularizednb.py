@@ -139,10 +139,10 @@ class OWRegularizedNB(LearnerWidget):
         lines = [f"{label}: {text}" for label, text in self.summary().items()]
         self.summary_label.setText("\n".join(lines) or "No model. Connect data with a class.")
         estimator = self.fit and self.fit.model.estimator
-        self.Warning.no_features(shown=bool(estimator and not estimator.coef_.any()))
-        self.Warning.uncalibrated(
-            shown=bool(estimator and estimator.calibrate and not estimator.fitted.calibration)
-        )
+        empty = bool(estimator and not estimator.coef_.any())
+        raw = bool(estimator and estimator.calibrate and not estimator.fitted.calibration)
+        self.Warning.no_features(shown=empty)
+        self.Warning.uncalibrated(shown=raw and not empty)
         self._draw(self.shown_plot)
 
     def _draw(self, along: str) -> None:

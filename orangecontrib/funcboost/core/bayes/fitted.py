@@ -24,7 +24,9 @@ class BayesCalibration(Stored):
 
     @classmethod
     def learn(cls, folds: InnerFolds, scores: np.ndarray) -> "BayesCalibration | None":
-        """None if there were too few patients to score any of them out of fold."""
+        """None if nobody could be scored out of fold, as with one patient a class."""
+        if not scores.any():
+            return None
         scores = np.vstack([np.zeros_like(scores[0]), scores])
         if folds.exclusive:
             problems = [(scores, folds.members.argmax(axis=0))]
@@ -34,11 +36,9 @@ class BayesCalibration(Stored):
             ]
         scales, intercepts = [], []
         for problem in problems:
-            fit = fit_calibration(*problem, folds.weights)
-            if fit is None:
-                return None
-            scales += [fit[0]] * (len(fit[1]) - 1)
-            intercepts += list(fit[1][1:] - fit[1][0])
+            scale, (reference, *others) = fit_calibration(*problem, weights=folds.weights)
+            scales += [scale] * len(others)
+            intercepts += [other - reference for other in others]
         totals = folds.cohort.sample.totals
         short = np.quantile(totals[totals > 0], 0.05) / 4 if folds.cohort.exposure else 1
         return cls(np.array(scales), np.array(intercepts), float(short))

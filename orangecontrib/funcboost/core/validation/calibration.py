@@ -17,10 +17,10 @@ def softmax(logits: np.ndarray) -> np.ndarray:
 
 def fit_calibration(
     scores: np.ndarray, truth: np.ndarray, weights: np.ndarray
-) -> tuple[float, np.ndarray] | None:
+) -> tuple[float, np.ndarray]:
     """The scale and intercepts of least log loss, for held-out scores of shape (classes, rows).
 
-    The weights should sum to the number of rows. None if the scores never vary.
+    The weights should sum to the number of rows. Every class must have a row.
     """
     counts = np.bincount(truth, weights, len(scores))
     centers = scores @ weights / weights.sum()
@@ -28,8 +28,8 @@ def fit_calibration(
     own = scores[truth, np.arange(len(truth))]
     rivals = np.where(np.arange(len(scores))[:, None] == truth, -np.inf, scores).max(axis=0)
     margins = np.abs(own - rivals)
-    if not margins.any() or not counts.all():
-        return None
+    if not margins.any():
+        return 0, np.log(counts)
     unit = np.median(margins[margins > 0])
     scores, own = scores / unit, own / unit
     # One imaginary mistake of typical size keeps the scale finite when there are no real ones.
