@@ -17,7 +17,7 @@ from ..adapters.curve_groups import CurveGroups
 from ..core.curves.picking import Point, crossing, nearest
 from ..core.curves.transform import DERIVATIVES
 from ..core.parameters import parameter
-from .plots.curves import MOST_GROUPS, drawable
+from .plots.curves import MOST_GROUPS, MOST_NAMED, drawable
 from .plots.selectable import SelectablePlot
 from .shared.background import BackgroundWidget
 from .shared.choice import NameChoice
@@ -217,6 +217,8 @@ class OWCurvePlot(BackgroundWidget):
             lines.append(
                 f"{len(marked[0])} are drawn, over the range of all. A line selects among all."
             )
+        if len(self.shown.groups) > (most := MOST_GROUPS if show == "curves" else MOST_NAMED):
+            lines.append(f"Only {most} groups are drawn. Choose any other under Groups.")
         if show == "boxplot":
             lines.append(
                 "Line: the deepest curve. Dark band: the central half. Light band: "
@@ -227,7 +229,7 @@ class OWCurvePlot(BackgroundWidget):
     def _draw_boxplots(self, data: CurveGroups) -> None:
         assert self.depths
         self.plot.start(data, self._channel)
-        for group in data.groups[:MOST_GROUPS]:
+        for group in data.groups[:MOST_NAMED]:
             box = self.depths.boxplots[group]
             for (low, high), alpha in ((box.whiskers, 30), (box.central, 75)):
                 self.plot.add_band(
@@ -245,8 +247,7 @@ class OWCurvePlot(BackgroundWidget):
     ) -> np.ndarray:
         """Draws some curves over the rest, in their groups' colors or in the color of text."""
         rows = drawable(rows, data.grid, share=0.4)
-        width = width if len(rows) * len(data.grid) <= 5000 else 1  # wide pens are slow
-        parts = [(group.color, np.intersect1d(group.rows, rows)) for group in data.groups]
+        parts = [(g.color, np.intersect1d(g.rows, rows)) for g in data.groups if len(rows)]
         for color, own in [(self.palette().color(QPalette.Text).getRgb(), rows)] if ink else parts:
             if len(own):
                 curves = data.curves[own, self._channel]

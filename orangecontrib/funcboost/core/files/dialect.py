@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import islice, pairwise, takewhile
 from statistics import median_low
 
 from .cells import MISSING, clean, is_number
@@ -75,8 +75,9 @@ def _one_column_with_commas(lines: list[str]) -> bool:
 
 
 def find_decimal(rows: list[Row], separator: str) -> str:
-    numbers = [cell for row in rows for cell in row[:100] if re.fullmatch(r"[-+−\d.,eE]+", cell)]
-    marks = Counter(max(".,", key=cell.rfind) for cell in numbers if "." in cell or "," in cell)
+    marked = (cell for row in rows for cell in row[:100] if "." in cell or "," in cell)
+    numbers = list(islice(filter(re.compile(r"[-+−.,]*\d[-+\d.,eE]*").fullmatch, marked), 1000))
+    marks = Counter(max(".,", key=cell.rfind) for cell in numbers)
     if not marks:
         return "," if separator == ";" else "."
     if marks["."] >= marks[","]:

@@ -13,8 +13,10 @@ from ...adapters.curve_groups import Color, CurveGroups
 from ..shared.report import plain
 
 # Qt paints on the GUI thread, so only this much is drawn at a time.
-MOST_CURVES, MOST_SEGMENTS, MOST_POINTS = 500, 40_000, 2000
-MOST_GROUPS = 20  # with a band, a mean and a line in the legend
+MOST_CURVES, MOST_SEGMENTS, MOST_POINTS = 500, 30_000, 2000
+MOST_GROUPS = 100
+MOST_NAMED = 15  # groups with a band, a mean and a line in the legend
+_INK = 500.0  # for wide and antialiased lines, which are slow; in heights of the plot
 
 
 class CurvePlot(PlotWidget):
@@ -29,6 +31,7 @@ class CurvePlot(PlotWidget):
         self.legend.setParentItem(self.getViewBox())
         self.legend.restoreAnchor(((0, 0), (0, 0)))
         self.legend.hide()
+        self._ink = _INK
 
     def sizeHint(self) -> QSize:
         return QSize(480, 380)
@@ -36,13 +39,14 @@ class CurvePlot(PlotWidget):
     def reset(self) -> None:
         """Remove all that is drawn, and zoom to whatever is drawn next."""
         self.clear()
+        self._ink = _INK
         self.set_legend([])
         self.setLabel("left", "")
         self.enableAutoRange()
 
     def set_legend(self, entries: Sequence[tuple[str, Color]]) -> None:
         self.legend.clear()
-        named = [(name, color) for name, color in entries[:MOST_GROUPS] if name]
+        named = [(name, color) for name, color in entries[:MOST_NAMED] if name]
         for name, color in named:
             dot = pg.ScatterPlotItem(pen=color, brush=color, size=10)
             self.legend.addItem(dot, plain(name if len(name) <= 40 else name[:39] + "…"))
@@ -60,12 +64,16 @@ class CurvePlot(PlotWidget):
         """One curve, or one in each row. Use `drawable` to choose among many."""
         grid, curves = _thinned(grid, np.atleast_2d(curves))
         joined = np.tile(np.arange(len(grid)) < len(grid) - 1, len(curves))
+        travel = np.abs(np.diff(curves)).sum() / (np.ptp(curves) or 1) if curves.size else 0
+        ink = travel + curves.size / 50
+        fine = ink <= self._ink / (1 if width > 1 else 4)  # thin lines leave some for wide ones
+        self._ink -= ink * fine
         item = pg.PlotCurveItem(
             np.tile(grid, len(curves)),
             curves.ravel(),
             connect=joined,
-            pen=pg.mkPen((*color[:3], alpha), width=width, style=style),
-            antialias=curves.size * width <= 4000,
+            pen=pg.mkPen((*color[:3], alpha), width=width if fine else 1, style=style),
+            antialias=bool(fine),
         )
         self.addItem(item)
         return item
@@ -92,6 +100,7 @@ class CurvePlot(PlotWidget):
     def start(self, data: CurveGroups, channel: int) -> None:
         """Leave only the legend and the channel's name, at the same zoom."""
         self.clear()
+        self._ink = _INK
         self.set_legend([(group.name, group.color) for group in data.groups])
         self.setLabel("left", plain(data.channels[channel]))
 
@@ -107,15 +116,16 @@ class CurvePlot(PlotWidget):
             return np.empty(0, dtype=int)
         self.start(data, channel)
         grid, total = data.grid, sum(len(group.rows) for group in data.groups)
-        shown = [drawable(group.rows, grid, len(group.rows) / total) for group in data.groups]
+        groups = data.groups[: MOST_GROUPS if curves else MOST_NAMED]
+        shown = [drawable(group.rows, grid, len(group.rows) / total) for group in groups]
         count = sum(map(len, shown))
         alpha = int(np.clip(900 / np.sqrt(count), 50, 200) / (2.5 if faint else 1))
-        for group, rows in zip(data.groups, shown, strict=True):
+        for group, rows in zip(groups, shown, strict=True):
             if curves:
                 self.add_curves(grid, data.curves[rows, channel], group.color, alpha)
-            if curves and len(data.groups) > MOST_GROUPS:
+            if len(groups) > MOST_NAMED:
                 continue
-            if len(data.groups) <= MOST_GROUPS and (count < total or not curves):
+            if count < total or not curves:
                 self.add_band(grid, group.low[channel], group.high[channel], group.color, 30)
             if not (curves and faint):  # a mean would pass for one of the curves that stand out
                 self.add_bold(grid, group.mean[channel], group.color)
