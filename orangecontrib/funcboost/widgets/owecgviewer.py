@@ -28,8 +28,8 @@ TICKS = 100  # of the scroll bar, a second
 
 @dataclass
 class Strip:
-    seconds: int = parameter(6, "Width", choices={n: f"{n} s" for n in (3, 6, 10, 20, 60)})
-    gain: int = parameter(10, "Gain", choices={n: f"{n} mm/mV" for n in (5, 10, 20, 40, 100)})
+    seconds: int = parameter(6, "Width", choices={n: f"{n} s" for n in (3, 6, 10, 20)})
+    gain: int = parameter(10, "Gain", choices={n: f"{n} mm/mV" for n in (5, 10, 20, 40)})
 
 
 def load(source: Source, progress: Progress) -> tuple[Recording, Beats]:
