@@ -92,6 +92,14 @@ class TestCurveFile(Common):
         self.widget.class_choice.choose(NO_CLASS)
         assert self.output().domain.class_var is None
 
+    def test_patients_with_several_curves_get_folds_and_a_warning(self):
+        rows = "".join(f"p{i // 3},{i},0,{'ab'[i // 3 % 2]}\n" for i in range(30))
+        folds = self.open("patient,1,2,class\n" + rows).get_column("fold").reshape(10, 3)
+        assert (folds == folds[:, :1]).all() and len(np.unique(folds)) == 5
+        assert self.widget.Warning.several_rows.is_shown()
+        assert "fold" not in self.open("patient,1,2,class\np,1,2,a\n,2,2,a\n,3,2,b\n").domain
+        assert not self.widget.Warning.several_rows.is_shown()
+
     def test_grid_values_that_round_to_one_name(self):
         table = self.open("1.0000001,1.0000002,2,class\n1,2,3,a\n")
         assert list(Layout.of(table.domain).grid) == [1.0000001, 1.0000002, 2]

@@ -12,6 +12,7 @@ from Orange.data import (
 )
 from Orange.data.util import get_unique_names
 
+from ..core.ecg.columns import fold_columns
 from ..core.files.cells import natural_key
 from ..core.files.curves import Curves
 from ..core.files.names import ID, is_named
@@ -21,7 +22,10 @@ MAX_CLASSES = 1000
 
 
 def curves_to_table(curves: Curves, name: str) -> Table:
-    """Only the curve is features: any other column is a meta, and cannot give the class away."""
+    """Only the curve is features: any other column is a meta, and cannot give the class away.
+
+    Where a patient has several curves, a last meta holds folds that keep each patient whole.
+    """
     features = curve_columns(curves.grid, curves.channels)
     taken = [var.name for var in features]
 
@@ -52,10 +56,22 @@ def curves_to_table(curves: Curves, name: str) -> Table:
             variable = StringVariable(free(title))
         metas.append(variable)
         cells[:, place] = values
+    for fold in fold_columns(
+        np.zeros((len(cells), 0)) if classes is None else classes[:, None], _patients(curves)
+    ):
+        metas.append(DiscreteVariable(free(fold.name), fold.choices))
+        cells = np.column_stack([cells, fold.values])
     flat = curves.values.reshape(len(curves.values), -1)
     table = Table.from_numpy(Domain(features, target, metas), flat, classes, cells)
     table.name = name
     return table
+
+
+def _patients(curves: Curves) -> np.ndarray | None:
+    if curves.patient_column is None:
+        return None
+    ids = curves.other[curves.patient_column].to_numpy()
+    return np.where(ids == "", np.array(None), ids)
 
 
 def _categorical(name: str, cells: np.ndarray) -> tuple[DiscreteVariable, np.ndarray]:

@@ -28,6 +28,7 @@ from .shared.choice import NameChoice
 from .shared.controls import text_label
 from .shared.paths import resolved_path, stored_path
 from .shared.reading import ReadingForm
+from .shared.recordings import RecordingsWidget
 from .shared.report import plain
 
 FILES = "Curves (*.csv *.tsv *.txt *.tab *.dat *.ts *.gz *.xlsx *.xlsm *.xls);;All files (*)"
@@ -70,6 +71,7 @@ class OWCurveFile(BackgroundWidget):
 
     class Warning(BackgroundWidget.Warning):
         notes = Msg("{}")
+        several_rows = RecordingsWidget.Warning.several_rows
 
     source = Setting("tecator", schema_only=True)
     paths: list[str] = Setting([], schema_only=True)  # several for a file a channel
@@ -186,7 +188,7 @@ class OWCurveFile(BackgroundWidget):
         self.class_choice.setEnabled(self.source != "bridges")
         self.origin.setText(self._origin())
         self.origin.setToolTip("".join(f"<p>{plain(file)}</p>" for file in self.files) * own)
-        self.Warning.notes.clear()
+        self.Warning.clear()
         if own and not self.files:
             self.cancel()
             self.on_done(None)
@@ -215,6 +217,8 @@ class OWCurveFile(BackgroundWidget):
             self.columns = [curves.class_column or "", *curves.other]
             guess = "" if self.class_column else f" ({curves.class_column or 'none'})"
             self.Warning.notes(" ".join(curves.notes[:10]), shown=bool(curves.notes))
+            folded = len(loaded.table.domain.metas) > len(curves.other.columns)
+            self.Warning.several_rows(shown=folded)
             self.tabs.setCurrentWidget(self.plot)
         self.class_choice.offer(f"Automatic{guess}", [*self.columns, NO_CLASS], self.class_column)
         self._show_reading(loaded.curves.reading if loaded else Reading())

@@ -8,11 +8,11 @@ from AnyQt.QtGui import QPalette
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.utils.annotated_data import ANNOTATED_DATA_SIGNAL_NAME, create_annotated_table
+from Orange.widgets.utils.annotated_data import ANNOTATED_DATA_SIGNAL_NAME
 from Orange.widgets.utils.plot import OWPlotGUI
 from Orange.widgets.widget import Input, Msg, Output
 
-from ..adapters.curve_depth import Depths, measure_depths
+from ..adapters.curve_depth import Depths, measure_depths, with_selection
 from ..adapters.curve_groups import CurveGroups
 from ..core.curves.picking import Point, crossing, nearest
 from ..core.curves.transform import DERIVATIVES
@@ -195,7 +195,7 @@ class OWCurvePlot(BackgroundWidget):
         if self.subset is not None:
             subset = rows[np.isin(self.data.ids[rows], self.subset.ids)]
             self.Warning.strangers(shown=not np.isin(self.subset.ids, self.data.ids).all())
-        selected, show = np.intersect1d(rows, self.selection).astype(int), self.params["show"]
+        selected, show = rows[np.isin(rows, self.selection)], self.params["show"]
         if show == "boxplot":
             self._draw_boxplots(self.shown)
             marked = [self._mark(self.shown, outliers, 1, Qt.DashLine)]
@@ -247,7 +247,7 @@ class OWCurvePlot(BackgroundWidget):
     ) -> np.ndarray:
         """Draws some curves over the rest, in their groups' colors or in the color of text."""
         rows = drawable(rows, data.grid, share=0.4)
-        parts = [(g.color, np.intersect1d(g.rows, rows)) for g in data.groups if len(rows)]
+        parts = [(g.color, rows[np.isin(rows, g.rows)]) for g in data.groups if len(rows)]
         for color, own in [(self.palette().color(QPalette.Text).getRgb(), rows)] if ink else parts:
             if len(own):
                 curves = data.curves[own, self._channel]
@@ -278,7 +278,7 @@ class OWCurvePlot(BackgroundWidget):
     def select_across(self, one: Point, other: Point, keys: Any = Qt.NoModifier) -> None:
         if self.shown:
             crossed = crossing(self.shown.curves[:, self._channel], self.shown.grid, one, other)
-            self.select(np.intersect1d(crossed, self._rows()).tolist(), keys)
+            self.select(crossed[np.isin(crossed, self._rows())].tolist(), keys)
 
     def select_outliers(self) -> None:
         self.select(self._outliers().tolist())
@@ -303,7 +303,7 @@ class OWCurvePlot(BackgroundWidget):
         table = self.depths.table if self.depths else None
         rows = np.array(self.selection, dtype=int)
         self.Outputs.selected.send(table[rows] if table and len(rows) else None)
-        self.Outputs.data.send(create_annotated_table(table, rows))
+        self.Outputs.data.send(with_selection(table, rows) if table else None)
 
     def send_report(self) -> None:
         choices = {"Channel": "channel", "Group by": "group_by", "Groups": "only"}
