@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from .rounds import Round, Trial, judge
 BINS = 24  # a longer window is averaged down to this
 ROUND_REFERENCES = 128
 UNBOOSTED_REFERENCES = 1000
+PLENTY = 50  # curves of one class
 TRIES = 10  # draws in a row that may fail to beat chance
 
 
@@ -103,8 +105,9 @@ class VotingBooster(CurveClassifier):
 
     def _fit(self, sample: Sample, cases: Cases, progress: Progress) -> None:
         masks = list(held_out_masks(cases, self.random_state)) if self.early_stopping else []
-        # One fold is enough only for a large sample, where a second run would gain little.
-        parts = [~held for held in masks] + [np.ones(len(cases), dtype=bool)] * (len(masks) != 1)
+        parts = [~held for held in masks]
+        if len(masks) != 1 or not _can_spare(cases, masks[0]):
+            parts.append(np.ones(len(cases), dtype=bool))
         marks = np.linspace(0, 1, len(parts) + 1)
         trials = []
         for run, part in enumerate(parts):
@@ -121,7 +124,7 @@ class VotingBooster(CurveClassifier):
     def _probabilities(self, sample: Sample) -> np.ndarray:
         if self.unboosted_:
             return self.unboosted_.probabilities(sample)
-        return softmax(sum(scores for _, scores in self.terms(sample)))
+        return softmax(reduce(np.add, (scores for _, scores in self.terms(sample))))
 
     def terms(self, sample: Sample) -> Iterator[tuple[tuple[View, ...], np.ndarray]]:
         """The class scores as a sum of terms, each with the views that it comes from."""
@@ -137,7 +140,7 @@ class VotingBooster(CurveClassifier):
         """The share of all rounds' votes against each curve's class. It cannot vote for itself."""
         sample, usable = self._sample(X)
         names, labels = self.classes_[self.class_order_], np.asarray(y)
-        rules = self.rules_ or [self.unboosted_]
+        rules = [self.unboosted_] if self.unboosted_ and not self.rules_ else self.rules_
         wrong = [names[winners(rule.scores_by_others(sample))] != labels[usable] for rule in rules]
         hardness = np.full(len(usable), np.nan)
         hardness[usable] = np.average(wrong, axis=0, weights=self.votes_ if self.rules_ else None)
@@ -145,3 +148,9 @@ class VotingBooster(CurveClassifier):
 
     def summary(self) -> dict[str, str]:
         return self.history_.summary()
+
+
+def _can_spare(cases: Cases, held: np.ndarray) -> bool:
+    """Whether every class has so many other curves that a run on all would gain little."""
+    kept, counts = cases.members[:, ~held].sum(axis=1), cases.members.sum(axis=1)
+    return bool((kept >= np.maximum(PLENTY, 2 / 3 * counts)).all())

@@ -38,7 +38,7 @@ class View(Stored):
 
 @dataclass(frozen=True, eq=False)
 class Units(Stored):
-    """Each channel's level and spread in the training curves, so that no result depends on units."""
+    """Each channel's level and spread in the training curves, so that units change nothing."""
 
     level: np.ndarray
     spread: np.ndarray
@@ -54,7 +54,8 @@ class Units(Stored):
 
     def standardize(self, curves: np.ndarray) -> np.ndarray:
         standard = curves - self.level
-        standard /= self.spread
+        with np.errstate(over="ignore"):
+            standard /= self.spread
         return standard.clip(-1e6, 1e6, out=standard)  # squares must fit in float32
 
 
@@ -77,6 +78,8 @@ class Sample:
         """The running integral of a derivative at each of `positions`, in quanta."""
         if (channel, order) not in self._integrals:
             terms = derivative(self.curves[:, channel], self._grid, order)
+            if order:  # steep where grid points nearly coincide; squares must fit in float32
+                terms.clip(-1e13, 1e13, out=terms)
             terms = terms * (self._weights / QUANTUM)
             integral = np.zeros((self.points + 1, self.size))
             np.rint(terms.T, out=integral[1:])

@@ -155,6 +155,8 @@ class CurveClassifier(Stored, ClassifierMixin, BaseEstimator):
                 "class, no weight or no values."
             )
         patients = pd.factorize(encode_groups(groups, len(used))[used])[0].astype(np.int32)
+        if not patients.any():  # with no other patient to judge by, each curve stands alone
+            patients = np.arange(len(codes), dtype=np.int32)
         weights = weights[used] / weights[used].max()
         cases = Cases(np.arange(len(codes)), codes, weights, patients, len(self.class_order_))
         curves = curves if used.all() else curves[used]

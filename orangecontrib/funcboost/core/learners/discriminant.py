@@ -9,7 +9,7 @@ from ..curves.distances import squared_distances
 from ..curves.views import Rows, Sample, View
 from ..inputs import Progress, no_progress
 from ..probabilities import softmax
-from .base import Cases
+from .base import DERIVATIVES, Cases
 from .rule import Rule, RuleLearner
 
 RIDGE = 1e-3
@@ -57,14 +57,13 @@ def _fit(sample: Sample, views: tuple[View, ...], cases: Cases) -> tuple[Rule, n
     # Judged as if each curve were no part of its class's mean, or noise would earn votes.
     stretch = 1 / (1 - np.minimum(averaging.T, 0.5))
     features = np.concatenate([*map(_distance_differences, means, parts, repeat(stretch))])
-    return DiscriminantRule(views, means, slopes, intercepts), slopes @ features + intercepts[
-        :, None
-    ]
+    scores = slopes @ features + intercepts[:, None]
+    return DiscriminantRule(views, means, slopes, intercepts), scores
 
 
 @dataclass(eq=False, repr=False)
 class DistanceDiscriminant(RuleLearner):
-    """Fisher's discriminant on the distances from a curve and its derivatives to the class means."""
+    """Fisher's discriminant on the distances of a curve and its derivatives to the class means."""
 
     def round_rule(
         self, sample: Sample, views: tuple[View, ...], cases: Cases, rng: np.random.Generator
@@ -83,5 +82,4 @@ class DistanceDiscriminant(RuleLearner):
         slopes = np.ptp(rule.slopes, axis=0).reshape(len(reach), -1).mean(axis=1)
         pull = (slopes * reach).reshape(3, -1).sum(axis=1)
         shares = pull / (pull.sum() or 1)
-        names = "Weight of the curves", "Weight of the first derivative", "Weight of the second"
-        return {name: f"{share:.0%}" for name, share in zip(names, shares, strict=True)}
+        return {name: f"{shares[order]:.0%} of the weight" for order, name in DERIVATIVES.items()}
