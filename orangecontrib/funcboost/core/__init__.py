@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any
 
+# Imported on first use: a worker that only encodes ECGs need not load scikit-learn.
 _HOMES = {
     "DistanceDiscriminant": "learners.discriminant",
     "KernelNeighbors": "learners.kernel",
@@ -17,9 +18,14 @@ _HOMES = {
     "codogram": "ecg.codogram",
     "trigram_counts": "ecg.codogram",
 }
+__all__ = list(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
-        raise AttributeError(name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

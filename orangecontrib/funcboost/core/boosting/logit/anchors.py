@@ -1,0 +1,83 @@
+"""Anchors: stretches of training curves, and four distances from any curve to each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....saved import Stored
+from ...curves.views import Sample
+from .scans import Scan
+
+REACHES = (0.03, 0.1, 0.2)  # how far a pattern may move, as shares of the grid
+MEASURES = ("in place", "nearby", "anywhere", "how often")
+BLOCK = 2**13  # windows whose distances stay in the processor's cache
+QLOW, QHIGH = 0.02, 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Anchors(Stored):
+    scan: Scan
+    shapes: np.ndarray  # a row each; its product with a window is their squared distance - `close`
+    close: np.ndarray  # the squared distance under which a window counts as a match
+    nearby: np.ndarray  # the places within reach, a column each; the middle one is the anchor's own
+
+    @classmethod
+    def cut(
+        cls, scan: Scan, sample: Sample, rows: np.ndarray, rng: np.random.Generator
+    ) -> "Anchors":
+        """One from each of these rows, at a random place."""
+        series = scan.series(sample, rows)
+        scan = scan.fitted(series)
+        windows = scan.windows(series)
+        each = np.arange(len(rows))
+        places = rng.integers(scan.places, size=len(rows))
+        shapes = windows[:, places, each].T[:, [*range(scan.view.bins), -1, -2]]
+        shapes[:, :-2] *= -2
+        some = windows.reshape(len(windows), -1)
+        squared = np.sort(shapes @ some[:, :: some.shape[1] // 400 | 1])
+        close = squared[each, (rng.uniform(QLOW, QHIGH, len(rows)) * squared.shape[1]).astype(int)]
+        close = close * np.float32(1.001) + np.float32(1e-5) * shapes[:, -1]
+        shapes[:, -1] -= close
+        reach = max(1, round(REACHES[rng.integers(len(REACHES))] * sample.points / scan.stride))
+        nearby = (places + np.arange(-reach, reach + 1)[:, None]).clip(0, scan.places - 1)
+        return cls(scan, shapes, close, nearby)
+
+    def __len__(self) -> int:
+        return len(self.shapes)
+
+    def __getitem__(self, which: np.ndarray) -> "Anchors":
+        return Anchors(self.scan, self.shapes[which], self.close[which], self.nearby[:, which])
+
+    def _gaps(self, sample: Sample) -> Iterator[tuple[slice, np.ndarray]]:
+        """For a few curves at a time, (places, anchors, curves) squared distances less `close`."""
+        width = max(64, BLOCK // self.scan.places)
+        width = -(-sample.size // max(1, round(sample.size / width))) or 1
+        for start in range(0, sample.size, width):
+            block = slice(start, start + width)
+            windows = self.scan.windows(self.scan.series(sample, block))
+            yield block, self.shapes @ windows.swapaxes(0, 1)
+
+    def measure(self, sample: Sample) -> np.ndarray:
+        """(measures, anchors, curves)."""
+        measures = np.empty((len(MEASURES), len(self), sample.size), dtype=np.float32)
+        counter = np.min_scalar_type(self.scan.places)
+        each = np.arange(len(self))
+        for block, gaps in self._gaps(sample):
+            nearby = gaps[self.nearby, each]
+            measures[0, :, block] = nearby[len(nearby) // 2]
+            measures[1, :, block] = nearby.min(axis=0)
+            measures[2, :, block] = gaps.min(axis=0)
+            measures[3, :, block] = (gaps < 0).view(np.uint8).sum(axis=0, dtype=counter)
+        measures[:3] += self.close[:, None]
+        return np.sqrt(np.abs(measures, out=measures), out=measures)
+
+    def matches(self, sample: Sample) -> np.ndarray:
+        """The place that each of `measure`'s values comes from: that of the best match."""
+        places = np.empty((len(MEASURES), len(self), sample.size), dtype=int)
+        each = np.arange(len(self))
+        places[0] = self.nearby[len(self.nearby) // 2, :, None]
+        for block, gaps in self._gaps(sample):
+            places[1, :, block] = self.nearby[gaps[self.nearby, each].argmin(axis=0), each[:, None]]
+            places[2:, :, block] = gaps.argmin(axis=0)
+        return places

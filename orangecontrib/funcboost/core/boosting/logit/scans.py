@@ -1,0 +1,96 @@
+"""A window that slides along the curves, and its shape at each place."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from ....saved import Stored
+from ...curves.views import QUANTUM, Rows, Sample, View
+
+BINS = 11
+# The derivative, and what is ignored: nothing, the window's level, or its level and its size.
+KINDS = [(0, "raw"), (0, "scaled"), (1, "scaled"), (0, "centred"), (1, "raw"), (2, "scaled")]
+GOLDEN = (5**0.5 - 1) / 2
+POWER = 1.3
+FLOOR = 0.1
+PAD = 0.5
+
+
+@dataclass(frozen=True)
+class Scan(Stored):
+    """`view` is the window at its first place, half off the curve, which is taken as level there."""
+
+    view: View
+    form: str
+    places: int
+    floor: float = 0.0  # added to a scaled window's energy, so that flat noise is not blown up
+
+    @property
+    def stride(self) -> int:
+        return max(1, self.view.step // 2)
+
+    def extent(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The first point that the window covers at these places, and the one after the last."""
+        start = self.view.start + places * self.stride
+        return start, start + (self.view.bins + self.view.order) * self.view.step
+
+    def series(self, sample: Sample, rows: Rows) -> np.ndarray:
+        """The bin means, or their derivative, at every stride: a column for each curve."""
+        view, lag = self.view, self.view.step // self.stride
+        count = self.places + (view.bins + view.order - 1) * lag
+        first = (view.start + np.arange(count) * self.stride).clip(0, sample.points - view.step)
+        last = first + view.step
+        integral = sample.integral(view.channel, 0)[:, rows]
+        widths = (sample.positions[last] - sample.positions[first])[:, None]
+        series = (integral[last] - integral[first]) * (QUANTUM / widths)
+        for _ in range(view.order):
+            widths = (widths[lag:] + widths[:-lag]) / 2
+            series = (series[lag:] - series[:-lag]) * (view.step / widths)
+        return series.astype(np.float32)
+
+    def windows(self, series: np.ndarray) -> np.ndarray:
+        """(bins + 2, places, curves): the bins, their energy and a one, for one product."""
+        bins, (down, across) = self.view.bins, series.strides
+        lag = self.view.step // self.stride
+        taps = as_strided(series, (bins, self.places, series.shape[1]), (lag * down, down, across))
+        windows = np.empty((bins + 2, *taps.shape[1:]), dtype=np.float32)
+        shape, energy = windows[:bins], windows[bins]
+        if self.form == "raw":
+            shape[:] = taps
+        else:
+            np.subtract(taps, taps.sum(axis=0) / bins, out=shape)
+        np.einsum("ijk,ijk->jk", shape, shape, out=energy)
+        if self.floor:
+            shrink = 1 / (energy + self.floor)
+            energy *= shrink
+            shape *= np.sqrt(shrink, out=shrink)
+        windows[-1] = 1
+        return windows
+
+    def fitted(self, series: np.ndarray) -> "Scan":
+        if self.form != "scaled":
+            return self
+        energy = np.median(self.windows(series)[-2].mean(axis=0))
+        return replace(self, floor=float(FLOOR * energy + 1e-12))
+
+
+def spread_scans(sample: Sample, count: int, rng: np.random.Generator) -> Iterator[Scan]:
+    """Every kind and channel in turn, at lengths spread evenly on a logarithmic scale."""
+    offset = rng.random()
+    channels = rng.permutation(sample.channels)
+    for number in range(count):
+        order, form = KINDS[number % len(KINDS)]
+        order = min(order, sample.points - 1)
+        bins = min(BINS, sample.points - order)
+        longest = sample.points // (bins + order)
+        size = ((offset + number * GOLDEN) % 1) ** POWER
+        step = min(longest, int((sample.points / (bins + order) + 1) ** size))
+        step -= step % 2 * (step > 3)  # a whole number of strides
+        span = (bins + order) * step
+        stride = max(1, step // 2)
+        overhang = int(span * PAD) // stride * stride
+        places = -(-(sample.points - span + 2 * overhang) // stride) + 1
+        channel = int(channels[(number + number // len(KINDS)) % sample.channels])
+        yield Scan(View(channel, order, -overhang, bins, step), form, places)

@@ -1,0 +1,129 @@
+"""Functional LogitBoost (after Friedman, Hastie and Tibshirani 2000)."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..inputs import Progress, no_progress, part_of
+from ..learners.base import Cases, CurveClassifier, as_curves
+from ..parameters import parameter
+from ..probabilities import best_sharpness, softmax, winners
+from .history import History, choose, held_out_masks
+from .logit.columns import as_columns
+from .logit.features import Candidates
+from .logit.newton import newton_rounds
+from .separation import separation
+
+MOST_CURVES = 20_000  # a larger training set is sampled, with weights
+VIEWS = 48
+
+
+@dataclass(eq=False, repr=False)
+class LogitBoost(CurveClassifier):
+    """Adds up distances to stretches of training curves, into the log odds of the classes."""
+
+    n_rounds: int = parameter(8, "Most rounds", low=1, high=100)
+    n_views: int = parameter(
+        VIEWS, "Views of the curve", low=1, high=500, hint="More are slower, and a little steadier."
+    )
+    balance_classes: bool = parameter(
+        False,
+        "Give all classes the same weight",
+        hint="A rare class is then found more often, at the price of more false alarms.",
+    )
+    early_stopping: bool = parameter(True, "Choose the number of rounds on held-out curves")
+    random_state: int | None = 0
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        progress: Progress = no_progress,
+        extra: ArrayLike | None = None,
+    ) -> Self:
+        """`extra` holds numeric columns to use beside the curves, a row for each."""
+        sample, cases, used = self._start_fit(X, y, sample_weight, groups)
+        columns = as_columns(extra, len(used))[used]
+        rng = np.random.default_rng(self.random_state)
+        if self.balance_classes:
+            cases = cases.weighted(cases.weights / cases.shares[cases.codes])
+        if len(cases) > MOST_CURVES:
+            cases = cases.at_most(MOST_CURVES, rng)
+            rows = np.flatnonzero(used)[cases.rows]
+            sample, columns = self._sample(as_curves(X)[rows])[0], columns[cases.rows]
+            cases = replace(cases, rows=np.arange(len(cases)))
+        self.n_extra_, self.separation_ = columns.shape[1], separation(sample, cases)
+        measuring = part_of(progress, 0, 0.5)
+        candidates = Candidates(sample, columns, cases, self.n_views, rng, measuring)
+        self._boost(candidates, cases, part_of(progress, 0.5, 1))
+        return self
+
+    def _boost(self, candidates: Candidates, cases: Cases, progress: Progress) -> None:
+        masks = list(held_out_masks(cases, self.random_state)) if self.early_stopping else []
+        runs, held_scores = len(masks) + 1, []
+        for run, held in enumerate([*masks, np.zeros(len(cases), dtype=bool)]):
+            # An anchor cut from a held-out patient would know that patient.
+            allowed = ~np.isin(candidates.patients, cases.patients[held])
+            training = (
+                candidates.values.compress(~held, axis=1) if held.any() else candidates.values
+            )
+            unseen = candidates.values.compress(held, axis=1)
+            steps, errors = [], []
+            for step, scores in newton_rounds(training, cases[~held], allowed, self.n_rounds):
+                progress((run + len(steps) / self.n_rounds) / runs)
+                steps.append(step)
+                errors.append(scores)
+            held_scores.append([step.scores(unseen) for step in steps])
+        training_errors = np.array([cases.error(winners(scores)) for scores in errors])
+        held_cases = [cases[held] for held in masks]
+        self.history_, sharpness = _judge(
+            training_errors, np.concatenate(held_scores, 2), held_cases
+        )
+        last = steps[self.history_.kept - 1].sharpened(sharpness)
+        self.terms_, self.intercepts_ = candidates.terms(last), last.intercepts
+
+    def predict_proba(self, X: ArrayLike, extra: ArrayLike | None = None) -> np.ndarray:
+        """A curve with no observed point gets the class shares of the training data."""
+        sample, usable = self._sample(X)
+        columns = self.columns(extra, len(usable))[usable]
+        scores = np.repeat(self.intercepts_[:, None], sample.size, axis=1)
+        for terms in self.terms_:
+            scores += terms.scores(sample, columns)
+        return self._by_class(softmax(scores), usable)
+
+    def predict(self, X: ArrayLike, extra: ArrayLike | None = None) -> np.ndarray:
+        return self._likeliest(self.predict_proba(X, extra))
+
+    def columns(self, extra: ArrayLike | None, rows: int) -> np.ndarray:
+        """`extra`, checked against what the model was trained with."""
+        columns = as_columns(extra, rows)
+        if columns.shape[1] != self.n_extra_:
+            raise ValueError(
+                f"The model was trained with {self.n_extra_} column(s) beside the curve, but got "
+                f"{columns.shape[1]}."
+            )
+        return columns
+
+    def summary(self) -> dict[str, str]:
+        return self.history_.summary()
+
+
+def _judge(training: np.ndarray, scores: np.ndarray, folds: list[Cases]) -> tuple[History, float]:
+    """How many rounds to keep, and the factor that calibrates their scores."""
+    count = len(training)
+    if not folds:
+        reason = "No curves were held out to choose the number of rounds."
+        return History(training, np.empty(0), None, count, reason), 1.0
+    held = Cases.joined(folds)
+    sharpness = np.array([best_sharpness(each, held.codes, held.weights) for each in scores])
+    brier = ((softmax(scores * sharpness[:, None, None]) - held.members) ** 2).sum(axis=1)
+    kept = choose(brier, held) + 1
+    reason = "Fewer rounds did not do clearly better on held-out curves."
+    if kept < count:
+        reason = "More rounds made the probabilities worse on held-out curves."
+    errors = np.array([held.error(winners(each)) for each in scores])
+    return History(training, errors, None, kept, reason), float(sharpness[kept - 1])

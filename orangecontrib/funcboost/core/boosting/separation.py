@@ -1,0 +1,29 @@
+"""How well each point of the curves, taken alone, tells the classes apart."""
+
+import numpy as np
+
+from ..curves.views import Sample
+from ..learners.base import Cases
+
+ROWS = 300
+
+
+def separation(sample: Sample, cases: Cases) -> np.ndarray:
+    """(channels, derivatives, points): the share of variance that lies between the classes.
+
+    It is that of the values or of their deviations, whichever is more: classes may differ in
+    spread alone.
+    """
+    some = cases.at_most(ROWS, np.random.default_rng(0))
+    weights = (some.weights / some.weights.sum()).astype(np.float32)
+    totals = (some.members * weights / np.sqrt(some.shares + 1e-30)[:, None]).astype(np.float32).T
+    shares = np.zeros((sample.channels, 3, sample.points), dtype=np.float32)
+    for order in range(3):
+        for view in sample.whole(order):
+            values, share = sample.means(view, some.rows), shares[view.channel, order]
+            for _ in range(2):
+                values = values - (values @ weights)[:, None]
+                between = ((values @ totals) ** 2).sum(axis=1)
+                np.maximum(share, between / (values**2 @ weights + 1e-30), out=share)
+                values = np.abs(values)
+    return shares
