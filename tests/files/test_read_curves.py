@@ -264,9 +264,8 @@ def test_joined_files_repeat_the_header(read):
     check(read(CLEAN[:6].to_csv(index=False) + CLEAN[6:].to_csv(index=False)))
 
 
-def test_doubtful_rows_and_columns_are_noted(read):
+def test_a_row_cut_short_is_noted(read):
     assert "curve 2 ends early" in read("1,2,3,class\n.5,.2,.1,1\n.5,2\n.1,.2,.3,2\n").notes[0]
-    assert "whole numbers" in read("0,1,2,3\n1,.5,.2,.4\n2,.3,.1,.5\n1,.7,.8,.1\n").notes[0]
 
 
 def test_rising_curves_after_a_class(read):

@@ -59,7 +59,7 @@ def curves_to_table(curves: Curves, name: str) -> Table:
     for fold in fold_columns(
         np.zeros((len(cells), 0)) if classes is None else classes[:, None], _patients(curves)
     ):
-        metas.append(DiscreteVariable(free(fold.name), fold.choices))
+        metas.append(DiscreteVariable(free(fold.name), fold.categories))
         cells = np.column_stack([cells, fold.values])
     flat = curves.values.reshape(len(curves.values), -1)
     table = Table.from_numpy(Domain(features, target, metas), flat, classes, cells)

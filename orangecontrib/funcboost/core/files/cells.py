@@ -10,7 +10,8 @@ import pandas as pd
 
 NO_VALUE = frozenset(
     ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "?", "."]
-    + ["#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"]
+    + ["#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!", "#NV", "#N/D", "#Н/Д"]
+    + ["n.a.", "N.A.", "#¡DIV/0!", "#WERT!", "#ДЕЛ/0!"]
 )
 DASHES = frozenset(["-", "--", "–", "—"])  # a gap among numbers, but the opposite of + among words
 MISSING = NO_VALUE | DASHES

@@ -13,16 +13,18 @@ import pandas as pd
 from ..inputs import Progress, no_progress, part_of
 from .cells import DASHES, is_number, plain, spellings, typed
 from .dialect import Dialect
+from .errors import FileError
 from .layouts.archive import read_ts
-from .layouts.channels import join_channels
+from .layouts.channels import join_channels, stack_channels
 from .layouts.columns import read_columns
 from .layouts.folder import read_folder
 from .layouts.guess import LAYOUTS, guess_layout
+from .layouts.header import from_grid_row
 from .layouts.long import read_long
+from .layouts.numbers import as_numbers, is_whole
 from .layouts.parts import Parts
 from .layouts.rows import read_headerless, read_rows
 from .names import CLASS, ID, PATIENT, SPLIT, SUMMARY, is_named, named
-from .source import FileError
 from .table import MAX_COLUMNS, open_table
 
 
@@ -112,6 +114,8 @@ def _read(
     if path.name.lower().endswith((".ts", ".ts.gz")):
         return _checked(read_ts(path, dialect.encoding, progress), path), Reading()
     table = open_table(path, dialect, progress)
+    if dialect.skip is None and layout in (None, "rows"):
+        table = from_grid_row(table)
     corner = tuple(row[:200] for row in table.rows[:20])
     reading = Reading(None, table.dialect, table.source.sheets, corner)
     try:
@@ -123,7 +127,7 @@ def _read(
         else:
             parts, layout = read_headerless(table, layout, progress)
         parts.notes += table.notes
-        return _checked(parts, path), replace(reading, layout=layout)
+        return stack_channels(_checked(parts, path)), replace(reading, layout=layout)
     except FileError as cause:
         error = LayoutError(cause)
         error.reading = reading
@@ -147,7 +151,8 @@ def _drop_summaries(parts: Parts) -> None:
     while len(parts.values) > 2:
         for cells in parts.columns.values():
             word = cells[-1]
-            if is_named(word, SUMMARY) and word not in cells[:-1]:
+            person = word == "Max" and not is_named(cells[-2], SUMMARY)
+            if is_named(word, SUMMARY) and word not in cells[:-1] and not person:
                 break
         else:
             return
@@ -183,7 +188,7 @@ def _guess_class(columns: dict[str, np.ndarray], notes: list[str]) -> str | None
         levels = set(cells) - {""}
         return (
             all(map(is_number, levels))
-            and any(_canonical(c).count(".") for c in levels)
+            and not is_whole(as_numbers([list(levels)]))
             and (len(levels) > min(20, len(cells) / 2))
         )
 
@@ -203,14 +208,18 @@ def _guess_class(columns: dict[str, np.ndarray], notes: list[str]) -> str | None
 
 
 def _canonical(label: str) -> str:
-    """1 for 1.0 and 1.0000000e+00."""
-    decimal = is_number(label) and not label.isdigit()
-    return f"{float(plain(label).replace(',', '.')):.15g}" if decimal else label
+    """1 for 1.0 and 1.0000000e+00. Codes such as 1.10 and 1E2 stay as they are."""
+    number = float(plain(label).replace(",", ".")) if is_number(label) else np.nan
+    return f"{number:.15g}" if number.is_integer() and {*label} & {*".,"} else label
 
 
 def _labels(cells: np.ndarray, notes: list[str]) -> np.ndarray:
     if "+" not in cells:
         cells = np.where(np.isin(cells, list(DASHES)), "", cells)
+    given = np.flatnonzero(cells != "")
+    if cells[0] and 1 < len(set(cells[given])) == len(given) < len(cells) / 2:  # merged cells
+        cells = cells[given].repeat(np.diff(given, append=len(cells)))
+        notes.append("Each class is named once, and was taken to hold until the next.")
     counts, spelling = Counter(cells), spellings(cells)
     names: dict[str, str | None] = {}
     for name, usual in spelling.items():

@@ -9,7 +9,7 @@ from itertools import islice, pairwise, takewhile
 from statistics import median_low
 
 from .cells import MISSING, clean, is_number
-from .source import FileError
+from .errors import FileError
 
 SEPARATORS = {"\t": "Tab", ";": "Semicolon", ",": "Comma", "|": "Bar", " ": "Spaces"}
 _UNIT = re.compile(
@@ -17,6 +17,7 @@ _UNIT = re.compile(
     r"|units?",
     re.IGNORECASE,
 )
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,]\d{3})+")
 Row = list[str]
 
 
@@ -75,21 +76,31 @@ def _one_column_with_commas(lines: list[str]) -> bool:
 
 
 def find_decimal(rows: list[Row], separator: str) -> str:
-    marked = (cell for row in rows for cell in row[:100] if "." in cell or "," in cell)
-    numbers = list(islice(filter(re.compile(r"[-+−.,]*\d[-+\d.,eE]*").fullmatch, marked), 1000))
+    """The mark that most numbers use. A header may use another, so it comes second."""
+    numbers = _marked(rows[1:]) or _marked(rows[:1])
     marks = Counter(max(".,", key=cell.rfind) for cell in numbers)
     if not marks:
         return "," if separator == ";" else "."
-    if marks["."] >= marks[","]:
-        return "."
-    commas = [cell for cell in numbers if "," in cell]
-    if separator != ";" and all(re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+", c) for c in commas):
-        if marks["."]:
-            return "."
-        raise FileError(
-            f"The comma in {commas[0]} may mark decimals or thousands. Choose the decimal mark."
-        )
-    return ","
+    mark, usual = max(".,", key=marks.__getitem__), "," if separator == ";" else "."
+    doubtful = [cell for cell in numbers if mark in cell]
+    if mark == usual or not all(map(_GROUPED.fullmatch, doubtful)):
+        return mark
+    if marks[usual]:
+        return usual
+    if mark == "." and not any(map(_mixes_whole_and_dotted, zip(*rows[1:], strict=False))):
+        return mark
+    raise FileError(
+        f"The '{mark}' in {doubtful[0]} may mark decimals or thousands. Choose the decimal mark."
+    )
+
+
+def _marked(rows: list[Row]) -> list[str]:
+    marked = (cell for row in rows for cell in row[:100] if "." in cell or "," in cell)
+    return list(islice(filter(re.compile(r"[-+−.,]*\d[-+\d.,eE]*").fullmatch, marked), 1000))
+
+
+def _mixes_whole_and_dotted(column: tuple[str, ...]) -> bool:
+    return any(map(str.isdigit, column)) and any(map(_GROUPED.fullmatch, column))
 
 
 def is_units(row: Row) -> bool:
@@ -98,8 +109,20 @@ def is_units(row: Row) -> bool:
     return sum(units) * 3 >= len(units) * 2 and not any(map(is_number, row[:100]))
 
 
-def count_titles(rows: list[Row]) -> int:
-    """How many of the first rows, none of them empty, stand above the table."""
+def count_titles(found: dict[int, Row]) -> int:
+    """How many of the first filled rows, given by their numbers, stand above the table."""
+    rows, start, widest = list(found.values()), 0, 0
+    for i, (above, below) in enumerate(pairwise(found), 1):
+        if is_number(found[above][0]):
+            break
+        widest, width = max(widest, len(found[above])), len(found[below])
+        if below > above + 1 and widest < width and widest <= max(3, width / 2):
+            start = i  # a narrow block, and an empty row under it
+    return start + _count_captions(rows[start:])
+
+
+def _count_captions(rows: list[Row]) -> int:
+    """The same for rows that no empty row sets apart."""
 
     def shape(row: Row) -> tuple[bool, ...]:
         return tuple(map(is_number, row[:30]))

@@ -26,10 +26,10 @@ AXIS = (
 )
 # These name the axis in one file and describe the curve in another.
 MAYBE_AXIS = (
-    r"(age|day|week|month|year|hour|minute|position|depth|point|step|energy|angle|edad|возраст)"
+    r"(age|date|day|week|month|year|hour|minute|position|depth|point|step|energy|angle|edad|fecha|datum|дата|возраст)"
     r"s?\b.*"
 )
-SUMMARY = r"(grand )?total:?|sum|mean|average|sd"
+SUMMARY = r"((grand )?total|sum|mean|average|median|sd|sem|st(d|andard)?[ .]*dev\w*|std|min|max):?"
 SPLIT = r"split|fold|set|subset|partition"
 
 

@@ -13,6 +13,7 @@ from ...core.files.layouts.guess import LAYOUTS
 
 ENCODINGS = {
     "utf-8": "UTF-8",
+    "utf-8-sig": "UTF-8 with BOM",
     "utf-16": "UTF-16",
     "windows-1252": "Western European",
     "windows-1250": "Central European",
@@ -71,7 +72,7 @@ class ReadingForm(QWidget):
         def automatic(name: str, titles: dict) -> str:
             if name in self.options or found[name] is None:
                 return "Automatic"
-            return f"Auto: {titles.get(found[name], found[name])}"
+            return f"Auto: {titles.get(str(found[name]).lower(), found[name])}"
 
         for name, combo in self.combos.items():
             titles = _CHOICES[name][1] or {sheet: sheet for sheet in reading.sheets}

@@ -7,7 +7,8 @@ import numpy as np
 
 from ...inputs import Progress
 from ..cells import clean
-from ..source import FileError, open_source, reading
+from ..errors import FileError, reading
+from ..source import open_source
 from ..table import MAX_COLUMNS, check_size
 from .parts import Parts, Trace, gather, grid_order
 
@@ -22,7 +23,7 @@ def read_ts(path: Path, encoding: str | None, progress: Progress) -> Parts:
         with source.open() as stream:
             for number, text in enumerate(iter(lambda: stream.readline(longest), ""), 1):
                 progress(number / source.lines)
-                line, where = text.strip().lstrip("\ufeff"), f"line {number} of {path.name}"
+                line, where = text.strip(), f"line {number} of {path.name}"
                 if len(text) == longest:
                     raise FileError(f"The curve in {where} is too long.")
                 if not line or line.startswith(("#", "%")):

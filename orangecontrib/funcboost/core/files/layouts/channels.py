@@ -1,4 +1,4 @@
-"""The same curves from several files, such as temperature and precipitation, as channels."""
+"""Channels that come in a file each, such as temperature and precipitation, or in a row each."""
 
 import re
 from os.path import commonprefix
@@ -8,10 +8,29 @@ import numpy as np
 import pandas as pd
 
 from ..cells import name_key
-from ..names import CLASS, ID, PATIENT, is_named
-from ..source import FileError
+from ..errors import FileError
+from ..names import CHANNEL, CLASS, ID, PATIENT, REPEAT, is_named, named
 from ..table import check_size
 from .parts import Parts, gather
+
+
+def stack_channels(parts: Parts) -> Parts:
+    """Rows as channels, where a column such as `lead` gives each id the same ones."""
+    keys = [name for name in parts.columns if is_named(name, ID, PATIENT, REPEAT)]
+    column = next(iter(named(parts.columns, CHANNEL)), None)
+    if len(parts.channels) > 1 or column is None or not (keys := [k for k in keys if k != column]):
+        return parts
+    curve = pd.DataFrame(parts.columns).groupby(keys, sort=False).ngroup().to_numpy()
+    channel, names = pd.factorize(parts.columns[column])
+    place = curve * len(names) + channel
+    if len(names) < 2 or not len(place) == len(set(place)) == (curve.max() + 1) * len(names):
+        return parts
+    rows = place.argsort().reshape(-1, len(names))
+    own = {name: cells[rows] for name, cells in parts.columns.items() if name != column}
+    if any((cells != cells[:, :1]).any() for cells in own.values()):
+        return parts
+    columns = {name: cells[:, 0] for name, cells in own.items()}
+    return Parts(parts.values[rows, 0], parts.grid, list(names), columns, parts.notes)
 
 
 def join_channels(found: list[Parts], paths: list[Path]) -> Parts:

@@ -3,12 +3,14 @@
 import numpy as np
 
 from ...inputs import Progress
-from ..cells import MISSING, to_number
+from ..cells import MISSING, is_number, to_number
+from ..errors import FileError
 from ..names import AXIS, CLASS, ID, PATIENT, is_named
-from ..source import FileError
 from ..table import TableFile
 from .guess import is_paired
+from .numbers import as_numbers, is_counter, is_monotone
 from .parts import Parts, gather, grid_order
+from .places import grid_in
 
 
 def read_columns(table: TableFile, progress: Progress) -> Parts:
@@ -18,21 +20,37 @@ def read_columns(table: TableFile, progress: Progress) -> Parts:
     skip = table.header_rows or int(not rows[0][axis])
     names = rows[0] if skip else [""] * table.width
     fields = rows[: min(skip, 1)]
-    while skip < len(rows) and _is_word(rows[skip][axis]):
+    numeric = any(map(is_number, table.column(axis, skip)))
+    while skip < len(rows) and _is_field(rows[skip][axis], numeric):
         fields.append(rows[skip])
         skip += 1
-    worded = [c for c in range(table.width) if c != axis and not table.holds_numbers(c, skip)]
-    used = [axis, *sorted(set(range(table.width)) - {axis, *worded})]
-    fields = [[row[column] for column in used] for row in fields]
-    try:
-        numbers = table.read(used, (), skip, progress)[0]
-    except FileError:
-        numbers, below = _with_footer(table, used, skip, progress)
-        if not below:
-            raise
-        fields += below
+    paired = is_paired(table)
 
-    if is_paired(names) and not worded:
+    def is_curve(column: int) -> bool:
+        if not table.holds_numbers(column, skip):
+            return False
+        values = as_numbers([table.column(column, skip)])[0]
+        index = column < axis and is_counter(values)
+        second_axis = column == axis + 1 and is_named(names[column], AXIS) and is_monotone(values)
+        return paired or not (index or second_axis)
+
+    used = [axis, *(c for c in range(table.width) if c != axis and is_curve(c))]
+    fields = [[row[column] for column in used] for row in fields]
+    if numeric:
+        try:
+            numbers = table.read(used, (), skip, progress)[0]
+        except FileError:
+            numbers, below = _with_footer(table, used, skip, progress)
+            if not below:
+                raise
+            fields += below
+    else:
+        numbers, places = table.read(used[1:], [axis], skip, progress)
+        if (grid := grid_in(places[:, 0].tolist(), table.decimal)) is None:
+            raise FileError(f"Column {axis + 1} of {file} holds no grid. Choose another layout.")
+        numbers = np.column_stack([grid, numbers])
+
+    if paired and len(used) == table.width:
         curves = list(range(1, len(used), 2))
         pairs = [numbers[:, c - 1 : c + 1] for c in curves]
         pairs = [pair[~np.isnan(pair).all(axis=1)] for pair in pairs]
@@ -46,18 +64,24 @@ def read_columns(table: TableFile, progress: Progress) -> Parts:
         parts = Parts(
             numbers.T[np.array(curves, dtype=int)[:, None], order][:, None], numbers[order, 0]
         )
-    parts.notes += [f"Column {column + 1} holds text and was left out." for column in worded]
+    unused = sorted(set(range(table.width)) - set(used))
+    parts.notes += [f"Column {column + 1} is no curve and was left out." for column in unused]
     for place, row in enumerate(fields):
         cells = np.array([row[c] * (row[c] not in MISSING) for c in curves], dtype=object)
         name = row[0] or f"row {place + 1}"
-        if any(names) and not place and not is_named(name, ID, PATIENT, *CLASS):
+        if not any(cells):
+            continue
+        heads = is_named(name, AXIS) or (any(names) and not place)
+        if heads and not is_named(name, ID, PATIENT, *CLASS):
             name = "class" if 1 < len(set(cells)) <= len(cells) / 2 else "id"
         parts.columns[f"{name} ({place + 1})" if name in parts.columns else name] = cells
     return parts
 
 
-def _is_word(cell: str) -> bool:
-    return cell not in MISSING and cell.lower() != "inf" and not any(map(str.isdigit, cell))
+def _is_field(cell: str, among_numbers: bool = True) -> bool:
+    """Whether a cell of the grid's column names a row, as `class` does."""
+    word = cell[:1].isalpha() and cell not in MISSING and cell.lower() != "inf"
+    return word and (among_numbers or not any(map(str.isdigit, cell)))
 
 
 def _with_footer(
@@ -66,11 +90,11 @@ def _with_footer(
     """The points and the rows below them; no such rows if they are not what is wrong."""
     cells = table.read((), used, skip, progress)[1]
     end = len(cells)
-    while end and _is_word(cells[end - 1, 0]):
+    while end and _is_field(cells[end - 1, 0]):
         end -= 1
     convert = np.vectorize(to_number, otypes=[float], excluded={1, 2})
     try:
-        numbers = convert(cells[:end], table.dialect.decimal, table.decimal_chosen)
+        numbers = convert(cells[:end], table.decimal, table.decimal_chosen)
     except ValueError:
         return np.empty(0), []
     return numbers, cells[end:].tolist()

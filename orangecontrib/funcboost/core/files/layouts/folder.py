@@ -8,23 +8,16 @@ from ...inputs import Progress, no_progress
 from ..cells import name_key, natural_key
 from ..diagnoses import read_diagnoses
 from ..dialect import Dialect
-from ..source import WORKBOOKS, FileError
+from ..errors import FileError
 from ..table import check_size, open_table
+from ..workbook import WORKBOOKS
 from .columns import read_columns
-from .parts import Parts, as_text, gather
+from .numbers import as_text
+from .parts import Parts, gather
 
 MAX_FILES = 200_000
 _SUFFIXES = {
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".tab",
-    ".dat",
-    ".xy",
-    ".dpt",
-    ".asc",
-    ".prn",
-    ".gz",
+    *[".csv", ".tsv", ".txt", ".tab", ".dat", ".xy", ".dpt", ".asc", ".prn", ".gz"],
     *WORKBOOKS,
 }
 _SHEETS = {"labels", "classes", "diagnoses", "metadata"}

@@ -1,12 +1,17 @@
 """Which layout a table has, judged by its first rows. Where two fit, the user must choose."""
 
+import re
+
 import numpy as np
 
-from ..cells import MISSING, is_number, plain
+from ..cells import MISSING, is_number
+from ..errors import FileError
 from ..names import AXIS, CHANNEL, CLASS, ID, MAYBE_AXIS, PATIENT, REPEAT, VALUE, is_named
-from ..source import FileError
 from ..table import TableFile
-from .header import column_names, find_channels, header_rows
+from .header import column_names, header_rows
+from .numbers import as_numbers, is_class, is_counter, is_even, is_monotone, is_whole, known
+from .places import find_channels, grid_in, is_surely_grid
+from .times import moments
 
 LAYOUTS = {
     "rows": "Curves in rows",
@@ -24,36 +29,28 @@ def ambiguous(table: TableFile, doubt: str, *layouts: str) -> FileError:
     return FileError(f"In {table.path.name}, {doubt}. Choose the layout: {choices}.")
 
 
-def is_monotone(values: np.ndarray) -> bool:
-    steps = np.diff(values)
-    return len(steps) > 0 and bool((steps > 0).all() or (steps < 0).all())
-
-
-def is_counter(values: np.ndarray) -> bool:
-    return values[0] in (0, 1) and bool((np.diff(values) == 1).all())
-
-
-def _is_even(values: np.ndarray) -> bool:
-    steps = np.diff(values)
-    return len(steps) > 1 and is_monotone(values) and np.ptp(steps) <= 0.02 * abs(steps[0])
-
-
-def _numbers(rows: list[list[str]]) -> np.ndarray:
-    return np.array(
-        [[plain(c).replace(",", ".") if is_number(c) else "nan" for c in row] for row in rows],
-        float,
-    )
-
-
 def guess_layout(table: TableFile) -> str:
     if table.width == 1:
         raise FileError(
             f"{table.path.name} has one column, and a curve needs two points. Check the separator."
         )
-    sample = _numbers([row[:300] + row[300:][-20:] for row in table.rows[:60]])
+    sample = as_numbers([row[:300] + row[300:][-20:] for row in table.rows[:60]])
+    if _has_fields(table, sample[:, 0]) or is_paired(table):
+        return "columns"
     if len(table.rows) > 1 and not _has_header(table, sample):
-        return _without_header(table, sample[:, 0][~np.isnan(sample[:, 0])])
+        return _without_header(table, sample)
     return _with_header(table)
+
+
+def _has_fields(table: TableFile, first: np.ndarray) -> bool:
+    """Whether the first column names rows, such as `id` and `class`, and then runs as a grid."""
+    fields = int(np.isnan(first).argmin())
+    return (
+        fields > header_rows(table)
+        and any(is_named(cell, AXIS, *CLASS) for cell in table.column(0)[:fields])
+        and len(known(first)) > 3
+        and is_monotone(known(first))
+    )
 
 
 def _has_header(table: TableFile, sample: np.ndarray) -> bool:
@@ -63,9 +60,11 @@ def _has_header(table: TableFile, sample: np.ndarray) -> bool:
         return any(table.holds_numbers(i) for i in words)
     rest = [row for row in table.rows if row != table.rows[0]]  # joined files repeat the header
     once = {c: word for c, word in words.items() if all(row[c] != word for row in rest)}
-    if any(
-        is_named(word, ID, PATIENT, *CLASS) or table.holds_numbers(c) for c, word in once.items()
+    if any(is_named(word, ID, PATIENT, *CLASS) for word in once.values()) or any(
+        table.holds_numbers(column) for column in once
     ):
+        return True
+    if any(is_named(word, *CLASS[:2]) for word in words.values()):
         return True
     if once != words or is_ucr(table):
         return False
@@ -80,7 +79,7 @@ def is_ucr(table: TableFile) -> bool:
         all(is_number(cell) or cell in MISSING for cell in first)
         and (
             any(row[0] == first[0] for row in table.rows[1:])
-            or not is_monotone(_numbers([first])[0])
+            or not is_monotone(as_numbers([first])[0])
         )
     )
 
@@ -99,8 +98,8 @@ def _is_grid(table: TableFile, first: np.ndarray, rest: np.ndarray) -> bool:
             return False
     else:
         stands_out = len(rest) > 2 and np.mean(apart > high - low) > 0.5
-        rising = [is_monotone(row[~np.isnan(row)]) for row in rest]
-        if stands_out or (_is_even(first) and not any(map(_is_even, rest))):
+        rising = [is_monotone(known(row)) for row in rest]
+        if stands_out or (is_even(first) and not any(map(is_even, rest))):
             return True
         if len(first) > 4 and is_monotone(first) and np.mean(rising) < 0.25:
             return True
@@ -114,12 +113,18 @@ def _is_grid(table: TableFile, first: np.ndarray, rest: np.ndarray) -> bool:
     )
 
 
-def _without_header(table: TableFile, first: np.ndarray) -> str:
+def _without_header(table: TableFile, sample: np.ndarray) -> str:
+    first = known(sample[:, 0])
     if is_ucr(table) or len(first) < 4 or not is_monotone(first):
         return HEADERLESS
     if not all(table.holds_numbers(column, 0) for column in range(table.width)):
         return HEADERLESS
-    if table.width == 2 or not is_counter(first) and (len(first) > 7 or _is_even(first)):
+    if table.width > 2 and is_whole(first) and is_class(sample[:, 1], sample[:, 2:]):
+        raise FileError(
+            f"{table.path.name} seems to start each row with an id and a class. Give it a header "
+            "such as id, class, 1, 2, 3, or choose the layout."
+        )
+    if table.width == 2 or not is_counter(first) and (len(first) > 7 or is_even(first)):
         return "columns"
     raise ambiguous(
         table, "the first column may be the grid or not", "columns", "values", "class-first"
@@ -128,27 +133,27 @@ def _without_header(table: TableFile, first: np.ndarray) -> str:
 
 def _with_header(table: TableFile) -> str:
     names, skip = column_names(table), header_rows(table)
-    channels = find_channels(names, str(table.dialect.decimal))
+    channels = find_channels(names, table.decimal)
     on_grid = {column for points in channels.values() for column in points}
     others = [column for column in range(table.width) if column not in on_grid]
-    # Under `X850` or `850 nm` stand points; `s1`, `s2` may as well be curves or channels.
-    surely_grid = bool(channels) and set(channels) <= {"", "X", "x", "t", "V"}
+    surely_grid = is_surely_grid(channels)
 
     def named(*patterns: str) -> list[int]:
         return [column for column in others if is_named(names[column], *patterns)]
 
+    def distinct(*columns: int) -> int:
+        return len({tuple(row[column] for column in columns) for row in table.rows[skip:]})
+
     def repeats(column: int) -> bool:
-        return len({row[column] for row in table.rows[skip:]}) < len(table.rows) - skip
+        return distinct(column) < len(table.rows) - skip
 
     keys, axes = named(ID, PATIENT, REPEAT, CHANNEL), named(AXIS) or named(MAYBE_AXIS)
-    described = bool(keys or named(*CLASS))
-    if is_paired(names):
-        return "columns"
+    described = keys + named(*CLASS)
     if axes and any(map(repeats, keys)):
         leads = set(channels) == {"V"} and len(on_grid) <= 6
         if leads or all(is_named(prefix, CHANNEL, VALUE, "ch") for prefix in channels):
             return "long"
-        if named(AXIS) and not surely_grid and len(on_grid) < 5:
+        if not surely_grid and len(on_grid) < 5 and distinct(*keys, axes[0]) > distinct(*keys):
             raise ambiguous(
                 table, f"'{names[axes[0]]}' or the header may be the grid", "long", "rows"
             )
@@ -158,8 +163,21 @@ def _with_header(table: TableFile) -> str:
         if named(AXIS) and not described and not repeats(axes[0]):
             return "columns"
 
-    first = _numbers([row[:1] for row in table.rows[skip:]]).ravel()
-    first = first[~np.isnan(first)]
+    cells = table.column(0, skip)
+    first = known(as_numbers([cells]))
+    doubt = ambiguous(table, "the header or the first column may be the grid", "rows", "columns")
+    numeric = all(table.holds_numbers(column, skip) for column in others if column)
+    if numeric and not surely_grid and described in ([], [0]) and not repeats(0):
+        if _names_a_grid(cells, table.decimal):
+            if channels and moments(cells):  # each day may have a curve of its own
+                raise doubt
+            return "columns"
+        # `id` in the corner may name the header's cells, and not those under it.
+        if described and len(first) > 4 and is_monotone(first) and not is_counter(first):
+            if not is_whole(first):
+                return "columns"
+            if channels and is_even(first) and all(is_named(c, ID, PATIENT, "s") for c in channels):
+                raise doubt
     if described or not all(table.holds_numbers(c, skip) for c in others) or not is_monotone(first):
         return "rows" if channels else "long"
     if not channels or 0 in named(AXIS) or (0 in axes and not surely_grid):
@@ -167,21 +185,30 @@ def _with_header(table: TableFile) -> str:
 
     # The header has a run of numbers, and so has the first column. One that only counts is no grid.
     header_counts = is_counter(np.array(list(next(iter(channels.values())).values())))
-    like_grid = len(first) > 4 and not is_counter(first) and (_is_even(first) or not names[0])
+    like_grid = len(first) > 4 and not is_counter(first) and (is_even(first) or not names[0])
     if 0 in on_grid and not (like_grid and header_counts):
         return "rows"
     if surely_grid and 0 not in axes and (is_counter(first) or (names[0] and not header_counts)):
         return "rows"
     if like_grid and 0 not in on_grid and (header_counts or not surely_grid):
         return "columns"
-    raise ambiguous(table, "the header or the first column may be the grid", "rows", "columns")
+    raise doubt
 
 
-def is_paired(names: list[str]) -> bool:
+def _names_a_grid(cells: list[str], decimal: str) -> bool:
+    """Whether cells are dates, times, or such as `850 nm` and `X850`, and not ids."""
+    grid = None if any(map(is_number, cells)) else grid_in(cells, decimal)
+    if grid is None or not is_monotone(grid) or not is_surely_grid(find_channels(cells, decimal)):
+        return False
+    return bool(moments(cells)) or not is_counter(grid)
+
+
+def is_paired(table: TableFile) -> bool:
     """Whether each curve has a column for its own grid: time, a, time, b..."""
-    return (
-        len(names) > 2
-        and len(names) % 2 == 0
-        and all(is_named(n, AXIS) for n in names[::2])
-        and len(set(names[::2])) == 1
-    )
+    if table.width < 4 or table.width % 2:
+        return False
+    grids = as_numbers([row[:300:2] for row in table.rows[1:60]])
+    stems = {re.sub(r"[ ._]?\d+$", "", name) for name in table.rows[0][::2]}
+    if len(stems) == 1 and is_named(min(stems), AXIS) and len(grids) > 1:
+        return all(is_monotone(known(grid)) for grid in grids.T if len(known(grid)) > 1)
+    return len(grids) > 4 and is_monotone(grids[:, 0]) and bool((grids == grids[:, :1]).all())

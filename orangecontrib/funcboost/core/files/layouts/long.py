@@ -8,11 +8,13 @@ import pandas as pd
 from ...inputs import Progress, part_of
 from .. import names as role
 from ..cells import spellings
+from ..errors import FileError
 from ..names import is_named, named
-from ..source import FileError
 from ..table import TableFile
 from .header import column_names, distinct_names, header_rows
-from .parts import Parts, as_text, gather
+from .numbers import as_text, is_counter, is_whole
+from .parts import Parts, gather
+from .places import grid_in
 
 _KEYS = role.ID, role.PATIENT, role.REPEAT
 _AXES = role.AXIS, role.MAYBE_AXIS
@@ -38,7 +40,7 @@ class _Points:
             c for c in used if is_named(names[c], *labels) or not table.holds_numbers(c, skip)
         ]
         numeric = [c for c in used if c not in worded]
-        self._require(len(numeric) > 1)
+        self._require(numeric and len(used) > 1)
         values, texts = table.read(numeric, worded, skip, part_of(progress, 0, 0.9))
         self._require(len(values) > 1)
         if any(
@@ -46,7 +48,7 @@ class _Points:
         ):
             values, texts = values[:-1], texts[:-1]
 
-        self.rows = len(values)
+        self.rows, self.text_axis = len(values), ""
         self.columns = {names[c]: np.empty(0) for c in used}  # in the file's order
         self.columns.update(zip((names[c] for c in numeric), values.T, strict=True))
         self.words: dict[str, np.ndarray] = {}
@@ -55,6 +57,24 @@ class _Points:
             codes, words = pd.factorize(cells)
             self.words[names[column]] = words
             self.columns[names[column]] = np.where((words == "")[codes], np.nan, codes)
+        if len(self.columns) > 3:
+            for name in [names[c] for c in numeric if not is_named(names[c], *_AXES)]:
+                if is_counter(self.columns[name]):  # it numbers the rows
+                    del self.columns[name]
+        self._read_text_axis(table.decimal)
+
+    def _read_text_axis(self, decimal: str) -> None:
+        """Turns dates, `850 nm` or visit numbers into the grid, unless a numeric column is."""
+        numbers = [name for name in self.columns if name not in self.words]
+        if any(is_named(name, *_AXES) and not is_named(name, "age") for name in numbers):
+            return
+        for name in named(self.words, *_AXES, "variable|name|key", role.REPEAT):
+            alone = len(numbers) == 1 or is_named(name, *_AXES)
+            if alone and (grid := grid_in(list(self.words[name]), decimal)) is not None:
+                self.columns[name] = grid[self.columns[name].astype(int)]
+                self.text_axis = name
+                del self.words[name]
+                return
 
     def _require(self, condition: object) -> None:
         if not condition:
@@ -67,13 +87,18 @@ class _Points:
         channel, slots = self._channels()
         keys = self._keys()
         curve = self._number_curves(keys)
+        if curve.max() + 1 == self.rows // len(slots):  # visits are the points, not the curves
+            keys = [key for key in keys if not is_named(key, role.REPEAT)]
+            curve = self._number_curves(keys)
         numbers = [name for name in self.columns if name not in (*self.words, *keys)]
         varying = [name for name in numbers if self._per_curve(name, curve) is None]
-        axis = next(iter(named(numbers, role.AXIS) or named(varying, *_AXES) or varying), "")
+        axes = named(numbers, role.AXIS) or named(varying, *_AXES) or varying
+        axis = self.text_axis or min(axes, key=lambda name: name.lower() == "x", default="")
         measured = [n for n in numbers if n != axis and (n in varying or is_named(n, role.VALUE))]
         self._require(axis and measured)
         at = self.columns.pop(axis)
-        self._require(is_named(axis, *_AXES) or _runs_one_way(at, curve * len(slots) + channel))
+        sure = self.text_axis or is_named(axis, *_AXES)
+        self._require(sure or _runs_one_way(at, curve * len(slots) + channel))
         if not np.isfinite(at).all():
             raise FileError(f"In {self.file}, a row has no '{axis}'. Fill it in or delete the row.")
 
@@ -124,16 +149,30 @@ class _Points:
     def _keys(self) -> list[str]:
         """The columns that tell curves apart."""
         keys = [n for n in self.words if is_named(n, *_KEYS) and len(self.words[n]) < self.rows]
-        first = next(iter(self.columns))
-        if not keys and len(self.columns) - len(self.words) > 2 and not is_named(first, *_AXES):
-            keys = [first]  # an id under a name of its own
-        keys = keys or list(self.words)[:1]
+        keys = keys or self._unnamed_key()
         # Spreadsheets often name a curve in its first row only.
         unnamed = np.logical_and.reduce([np.isnan(self.columns[key]) for key in keys])
         if keys and unnamed.any():
             named_in = np.maximum.accumulate(np.where(unnamed, 0, np.arange(self.rows)))
             self.columns.update({key: self.columns[key][named_in] for key in keys})
         return keys
+
+    def _unnamed_key(self) -> list[str]:
+        """An id under a name of its own: a column that has each place on the grid once."""
+        numbers = len(self.columns) - len(self.words)
+        levels = {
+            name: len(pd.unique(cells))
+            for name, cells in self.columns.items()
+            if name in self.words
+            or (numbers > 2 and is_whole(cells) and name != self.text_axis)
+            and not is_named(name, role.VALUE, *_AXES)
+        }
+        axes = named(self.columns, *_AXES)[:1]
+        fitting = [
+            n for n in levels if axes and self._number_curves([n, *axes]).max() + 1 == self.rows
+        ]
+        # A measurement in whole numbers may fit by chance, but has far more values than an id.
+        return [min(fitting, key=levels.__getitem__)] if fitting else list(levels)[:1]
 
     def _number_curves(self, keys: list[str]) -> np.ndarray:
         """Each row's curve as 0, 1, ... by first appearance."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..source import FileError
+from ..errors import FileError
 from ..table import check_size
 
 # One channel of one curve: where it was observed, and what.
@@ -60,7 +60,3 @@ def gather(curves: Sequence[Sequence[Trace]], channels: list[str], name: str) ->
                 if np.isnan(target).all():  # it lies between two points
                     target[np.abs(grid - at[seen].mean()).argmin()] = observed[seen].mean()
     return Parts(values, grid, channels, notes=notes)
-
-
-def as_text(numbers: np.ndarray) -> np.ndarray:
-    return np.array(["" if np.isnan(n) else f"{n:.15g}" for n in numbers], dtype=object)

@@ -3,17 +3,23 @@
 import numpy as np
 
 from ...inputs import Progress
+from ..errors import FileError
 from ..names import CLASS, ID, PATIENT, is_named
-from ..source import FileError
 from ..table import TableFile
 from .guess import HEADERLESS, ambiguous, is_ucr
-from .header import column_names, distinct_names, find_channels, header_rows
-from .parts import Parts, as_text, gather, grid_order
+from .header import column_names, distinct_names, header_rows
+from .numbers import as_numbers, as_text, is_class, is_counter, is_whole
+from .parts import Parts, gather, grid_order
+from .places import find_channels
 
 
 def read_rows(table: TableFile, progress: Progress) -> Parts:
     names, skip, file = column_names(table), header_rows(table), table.path.name
-    channels, notes = find_channels(names, str(table.dialect.decimal)), []
+    notes = []
+    if (label := _numbered_class(table, names)) is not None:
+        names = [*names[:label], "class", *names[label + 1 :]]
+        notes.append(f"Column {label + 1} holds a few whole numbers, and was read as the class.")
+    channels = find_channels(names, table.decimal)
     if not channels:
         free = [c for c, name in enumerate(names) if not is_named(name, ID, PATIENT, *CLASS)]
         numeric = [column for column in free if table.holds_numbers(column, skip)]
@@ -29,13 +35,15 @@ def read_rows(table: TableFile, progress: Progress) -> Parts:
     progress(0)
     values, texts = table.read(points, others, skip, progress)
     if points:
-        echoes = np.flatnonzero(values[:, -1] == grids[-1][-1])
-        echoes = echoes[(values[echoes] == np.concatenate(grids)).all(axis=1)]
-        echoes = echoes[(texts[echoes] == np.array(names, dtype=object)[others]).all(axis=1)]
+        echoes = _repeated_headers(
+            table, values, texts, np.concatenate(grids), [names[c] for c in others]
+        )
         if len(echoes):
             values, texts = np.delete(values, echoes, axis=0), np.delete(texts, echoes, axis=0)
             notes.append(f"Rows that repeat the header were left out: {len(echoes)}.")
-        notes += _doubts(table, values, texts, points)
+        unfinished = np.isnan(values[:, np.argmax(points)]) & (texts[:, -1:] == "").all(axis=1)
+        if max(points) < table.width - 1 and unfinished.any() and any(texts[:, -1]):
+            notes.append(f"The row of curve {unfinished.argmax() + 1} ends early. Is it cut short?")
 
     if all(np.array_equal(grid, grids[0]) for grid in grids):
         parts = Parts(
@@ -59,29 +67,31 @@ def read_rows(table: TableFile, progress: Progress) -> Parts:
     return parts
 
 
-def _doubts(
-    table: TableFile, values: np.ndarray, texts: np.ndarray, points: list[int]
-) -> list[str]:
-    if max(points) < table.width - 1:
-        unfinished = np.isnan(values[:, np.argmax(points)]) & (texts[:, -1] == "")
-        if unfinished.any() and (texts[:, -1] != "").any():
-            return [f"The row of curve {unfinished.argmax() + 1} ends early. Is it cut short?"]
-    elif table.rows[0][:2] == ["0", "1"] and len(points) > 2:  # as pandas numbers any columns
-        for which, end in (("first", values[:, 0]), ("last", values[:, -1])):
-            if (
-                _is_whole(end)
-                and not _is_whole(values[:, 1])
-                and np.ptp(end if len(end) else 0) > 0
-            ):
-                return [
-                    f"The {which} point holds whole numbers only. If it is the class, name its "
-                    "column 'class'."
-                ]
-    return []
+def _repeated_headers(
+    table: TableFile, values: np.ndarray, texts: np.ndarray, grid: np.ndarray, names: list[str]
+) -> np.ndarray:
+    """The rows where another file was joined on."""
+    rows = np.flatnonzero((texts == np.array(names, dtype=object)).all(axis=1))
+    rows = rows if any(names) else rows[values[rows, -1] == grid[-1]]
+    same = (values[rows] == grid).all(axis=1)
+    if any(names) and not same.all():
+        raise FileError(
+            f"{table.path.name} has a second header, with another grid. Save each table by itself."
+        )
+    return rows[same]
 
 
-def _is_whole(block: np.ndarray) -> bool:
-    return bool((np.round(block) == block)[~np.isnan(block)].all())
+def _numbered_class(table: TableFile, names: list[str]) -> int | None:
+    """pandas numbers all columns from 0, the class too, and a matrix may have a 0 in its corner."""
+    if "0" not in names[:2] or table.header_rows or len(table.rows) < 4:
+        return None
+    first, last = names.index("0"), table.width - 1
+    sample = as_numbers([row[first:300] + row[300:][-1:] for row in table.rows])
+    counted = is_counter(sample[0, :-1])
+    for column, end in ((first, sample[1:, 0]), (last, sample[1:, -1]))[: 1 + counted]:
+        if is_class(end, sample[1:, 1:-1]) and not is_whole(sample[1:, 1:-1]):
+            return column
+    return None
 
 
 def read_headerless(table: TableFile, layout: str, progress: Progress) -> tuple[Parts, str]:
@@ -99,43 +109,40 @@ def read_headerless(table: TableFile, layout: str, progress: Progress) -> tuple[
 
     def is_text(column: int) -> bool:
         padded = any(row[column][:1] == "0" and row[column][1:].isdigit() for row in table.rows)
-        return column == label or padded or not table.holds_numbers(column, 0)
+        counts = not column and len(table.rows) > 5 and is_counter(as_numbers([table.column(0)])[0])
+        return column == label or padded or counts or not table.holds_numbers(column, 0)
 
     others = [column for column in range(table.width) if is_text(column)]
     points = sorted(set(range(table.width)) - set(others))
     values, texts = table.read(points, others, 0, progress)
     names = ["class" if column == label else f"column {column + 1}" for column in others]
     columns = dict(zip(names, texts.T, strict=True))
-    if layout == HEADERLESS and others:
-        layout = "values"
-        if others in ([0], [last]) and len(set(texts[:, 0])) < len(texts):
-            layout, columns = "class-last" if others[0] else "class-first", {"class": texts[:, 0]}
+    worded = [column for column in others if not table.holds_numbers(column, 0)]
+    repeating = [name for name, cells in columns.items() if len(set(cells)) < len(cells)]
+    if layout == HEADERLESS and worded in ([0], [last]) and repeating:
+        layout = "class-last" if worded[0] else "class-first"
+        columns["class"] = columns.pop(f"column {worded[0] + 1}")
     elif layout == HEADERLESS:
-        layout = _find_class(table, values)
+        layout = "values" if repeating else _find_class(table, values)
         if layout == "class-first":
-            values, columns = values[:, 1:], {"class": as_text(values[:, 0])}
+            values, columns["class"] = values[:, 1:], as_text(values[:, 0])
         elif layout == "class-last":
-            values, columns = values[:, :-1], {"class": as_text(values[:, -1])}
+            values, columns["class"] = values[:, :-1], as_text(values[:, -1])
     return Parts(values[:, None], np.arange(1.0, values.shape[1] + 1), columns=columns), layout
 
 
 def _find_class(table: TableFile, values: np.ndarray) -> str:
-    """A class is a column of a few whole numbers at one end, unlike the points beside it."""
-
+    """The layout, by which end of the rows holds a class."""
     if is_ucr(table):
         return "class-first"
-    inner = values[:1000, 1:-1]
-    levels = np.median([len(np.unique(column)) for column in inner.T[:50]] or [0])
-    doubtful = []
-    for layout, end in (("class-first", values[:, 0]), ("class-last", values[:, -1])):
-        if _is_whole(end) and np.isnan(end).mean() < 0.5:
-            classes = len(np.unique(end))
-            if 1 < classes < len(end) and (not _is_whole(inner) or 3 * classes <= levels):
-                return layout
-            doubtful.append(layout)
-    if doubtful:
-        which = doubtful[0].removeprefix("class-")
-        raise ambiguous(
-            table, f"the {which} column may be the class or a point", *doubtful, "values"
-        )
+    ends = {"class-first": values[:, :1].ravel(), "class-last": values[:, -1:].ravel()}
+    whole = [
+        name for name, end in ends.items() if is_whole(end) and np.isnan(end).sum() < len(end) / 2
+    ]
+    for layout in whole:
+        if is_class(ends[layout], values[:, 1:-1]):
+            return layout
+    if whole:
+        which = whole[0].removeprefix("class-")
+        raise ambiguous(table, f"the {which} column may be the class or a point", *whole, "values")
     return "values"

@@ -1,0 +1,48 @@
+"""What a run of numbers looks like: a grid, a count of rows, or classes."""
+
+import numpy as np
+
+from ..cells import is_number, plain
+
+
+def as_numbers(rows: list[list[str]]) -> np.ndarray:
+    """For a first look: whatever is no ordinary number is NaN."""
+    cells = [[plain(c).replace(",", ".") if is_number(c) else "nan" for c in row] for row in rows]
+    return np.array(cells, float)
+
+
+def as_text(numbers: np.ndarray) -> np.ndarray:
+    return np.array(["" if np.isnan(n) else f"{n:.15g}" for n in numbers], dtype=object)
+
+
+def known(values: np.ndarray) -> np.ndarray:
+    return values[~np.isnan(values)]
+
+
+def is_monotone(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return len(steps) > 0 and bool((steps > 0).all() or (steps < 0).all())
+
+
+def is_even(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return len(steps) > 1 and is_monotone(values) and np.ptp(steps) <= 0.02 * abs(steps[0])
+
+
+def is_counter(values: np.ndarray) -> bool:
+    return len(values) > 1 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def is_whole(values: np.ndarray) -> bool:
+    return not (known(values) % 1).any()
+
+
+def is_class(column: np.ndarray, points: np.ndarray) -> bool:
+    """Whether a column is a few whole numbers, unlike the points of the curves beside it."""
+    points, classes = points[:1000], len(np.unique(known(column)))
+    levels = np.median([len(np.unique(point)) for point in points.T[:50]] or [0])
+    return bool(
+        is_whole(column)
+        and 1 < classes < len(known(column))
+        and (not is_whole(points) or 3 * classes <= levels)
+    )
