@@ -179,6 +179,15 @@ def test_merged_class_cells(tmp_path):
     check(read_curves(tmp_path / "merged.xlsx"), labels=sorted(LABELS))
 
 
+def test_odd_numbers_in_the_first_row_make_no_header(read):
+    rows = [[i % 2, *curve] for i, curve in enumerate(VALUES)]
+    rows[0][1:3] = "inf", "1 234.5"
+    assert_allclose(read(rows, "\t").values[0, :2], [np.nan, 1234.5])
+    rows[0][1] = "about 3"
+    with pytest.raises(ValueError, match="Row 1, column 2"):
+        read(rows, "\t")
+
+
 def test_small_values_keep_their_digits(read):
     curves = read([[1, 2, "class"], ["0.000000000000000012345", "0.00000000001234567891", "a"]])
     assert curves.values.tolist() == [[1.2345e-17, 1.234567891e-11]]

@@ -17,6 +17,7 @@ DASHES = frozenset(["-", "--", "–", "—"])  # a gap among numbers, but the op
 MISSING = NO_VALUE | DASHES
 NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
 _NUMBER = re.compile(NUMBER)
+_VALUE = re.compile(rf"{NUMBER}|[-+]?([1-9]\d{{0,2}}([ '.,]\d{{3}})+([.,]\d*)?|(?i:inf(inity)?))")
 _INVISIBLE = re.compile("[\0\u200b\ufeff]")
 
 
@@ -36,6 +37,11 @@ def plain(cell: str) -> str:
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(plain(cell)) is not None
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell can be a measurement: a number, perhaps with thousands marked, or infinity."""
+    return _VALUE.fullmatch(plain(cell)) is not None
 
 
 def to_number(cell: str, decimal: str, certain: bool = False) -> float:

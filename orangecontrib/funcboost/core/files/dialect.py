@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise, takewhile
 from statistics import median_low
 
-from .cells import MISSING, clean, is_number
+from .cells import MISSING, clean, is_number, is_value
 from .errors import FileError
 
 SEPARATORS = {"\t": "Tab", ";": "Semicolon", ",": "Comma", "|": "Bar", " ": "Spaces"}
@@ -56,7 +56,7 @@ def find_separator(lines: list[str]) -> str:
     def merit(separator: str) -> tuple[bool, float, int]:
         rows = list(split(lines, separator))
         cells = [cell.strip() for row in _body(rows) for cell in row[:30]]
-        numbers = sum(is_number(cell) or cell in MISSING for cell in cells) / max(len(cells), 1)
+        numbers = sum(is_value(cell) or cell in MISSING for cell in cells) / max(len(cells), 1)
         splits = sum(len(row) > 1 for row in _body(rows)) * 2 >= len(_body(rows))
         lengths = Counter(len(row) for row in rows if len(row) > 1)
         return splits, numbers * (numbers > 0.5), max(lengths.values(), default=0)
@@ -125,7 +125,7 @@ def _count_captions(rows: list[Row]) -> int:
     """The same for rows that no empty row sets apart."""
 
     def shape(row: Row) -> tuple[bool, ...]:
-        return tuple(map(is_number, row[:30]))
+        return tuple(map(is_value, row[:30]))
 
     def filled(row: Row) -> int:
         return len(row) - row.count("")

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ..inputs import Progress, no_progress
-from .cells import MISSING, NO_VALUE, clean, is_number, to_number
+from .cells import MISSING, NO_VALUE, clean, is_value, to_number
 from .dialect import (
     Dialect,
     Row,
@@ -33,7 +33,9 @@ from .source import Source, open_source
 MAX_CELLS = 320_000_000  # a week of ECG at 250 Hz, with its time column
 MAX_COLUMNS = 200_000
 _CHUNK_CELLS = 1_000_000
-_PHRASE = r"^#|\x1a|[^\W\d]{3} +\S|\S +[^\W\d]{3}|\w ?= ?\d"  # \x1a ends old instruments' files
+_PHRASE = (
+    r"^#|^\W{3,}$|\x1a|[^\W\d]{3} +\S|\S +[^\W\d]{3}|\w ?= ?\d"  # \x1a ends old instruments' files
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class TableFile:
     @property
     def header_rows(self) -> int:
         """0 when the first row is numbers, 2 when a row of units follows the names, else 1."""
-        if all(is_number(cell) or cell in MISSING for cell in self.rows[0]):
+        if all(is_value(cell) or cell in MISSING for cell in self.rows[0]):
             return 0
         return 1 + (len(self.rows) > 2 and is_units(self.rows[1]) and not is_units(self.rows[2]))
 
@@ -82,7 +84,7 @@ class TableFile:
     def holds_numbers(self, column: int, skip: int = 1) -> bool:
         """Whether most filled cells in the first rows of a column are numbers."""
         cells = [row[column] for row in self.rows[skip : skip + 20] if row[column] not in MISSING]
-        return 2 * sum(map(is_number, cells)) >= len(cells)
+        return 2 * sum(map(is_value, cells)) >= len(cells)
 
     def read(
         self,
@@ -167,7 +169,7 @@ class TableFile:
             try:
                 values[code] = to_number(clean(str(cell)), self.decimal, self.decimal_chosen)
             except ValueError:
-                advice = "Choose the decimal mark" if is_number(str(cell)) else "Empty the cell"
+                advice = "Choose the decimal mark" if is_value(str(cell)) else "Empty the cell"
                 raise FileError(
                     f"Row {column.index[codes == code][0]}, column "
                     f"{self.margin + column.name + 1} of {self.path.name} holds '{str(cell)[:40]}' "

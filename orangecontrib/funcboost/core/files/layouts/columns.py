@@ -1,9 +1,11 @@
 """A curve in each column, beside a column with the grid."""
 
+import re
+
 import numpy as np
 
 from ...inputs import Progress
-from ..cells import MISSING, is_number, to_number
+from ..cells import MISSING, is_value, to_number
 from ..errors import FileError
 from ..names import AXIS, CLASS, ID, PATIENT, is_named
 from ..table import TableFile
@@ -20,7 +22,7 @@ def read_columns(table: TableFile, progress: Progress) -> Parts:
     skip = table.header_rows or int(not rows[0][axis])
     names = rows[0] if skip else [""] * table.width
     fields = rows[: min(skip, 1)]
-    numeric = any(map(is_number, table.column(axis, skip)))
+    numeric = any(map(is_value, table.column(axis, skip)))
     while skip < len(rows) and _is_field(rows[skip][axis], numeric):
         fields.append(rows[skip])
         skip += 1
@@ -80,8 +82,8 @@ def read_columns(table: TableFile, progress: Progress) -> Parts:
 
 def _is_field(cell: str, among_numbers: bool = True) -> bool:
     """Whether a cell of the grid's column names a row, as `class` does."""
-    word = cell[:1].isalpha() and cell not in MISSING and cell.lower() != "inf"
-    return word and (among_numbers or not any(map(str.isdigit, cell)))
+    place = re.search(r"(?<!\w)\d" if among_numbers else r"\d", cell)
+    return cell[:1].isalpha() and not (place or cell in MISSING or is_value(cell))
 
 
 def _with_footer(

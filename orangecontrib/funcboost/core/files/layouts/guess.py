@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from ..cells import MISSING, is_number
+from ..cells import MISSING, is_value
 from ..errors import FileError
 from ..names import AXIS, CHANNEL, CLASS, ID, MAYBE_AXIS, PATIENT, REPEAT, VALUE, is_named
 from ..table import TableFile
@@ -55,15 +55,17 @@ def _has_fields(table: TableFile, first: np.ndarray) -> bool:
 
 def _has_header(table: TableFile, sample: np.ndarray) -> bool:
     numeric = ~np.isnan(sample[0])
-    words = {i: c for i, c in enumerate(table.rows[0]) if c not in MISSING and not is_number(c)}
+    words = {i: c for i, c in enumerate(table.rows[0]) if c not in MISSING and not is_value(c)}
     if 2 * len(words) > table.width or numeric.sum() < 2 and words:
         return any(table.holds_numbers(i) for i in words)
     rest = [row for row in table.rows if row != table.rows[0]]  # joined files repeat the header
     once = {c: word for c, word in words.items() if all(row[c] != word for row in rest)}
-    if any(is_named(word, ID, PATIENT, *CLASS) for word in once.values()) or any(
-        table.holds_numbers(column) for column in once
-    ):
+    if any(is_named(word, ID, PATIENT, *CLASS) for word in once.values()):
         return True
+    if any(map(table.holds_numbers, once)):  # the name of a column, or a slip in the first curve
+        return not any(re.search(r"(?<!\w)\d", word) for word in once.values()) or is_monotone(
+            sample[0, numeric]
+        )
     if any(is_named(word, *CLASS[:2]) for word in words.values()):
         return True
     if once != words or is_ucr(table):
@@ -76,7 +78,7 @@ def is_ucr(table: TableFile) -> bool:
     """Named as in the UCR archive, with a class first."""
     first = table.rows[0]
     return table.path.name.split(".")[0].endswith(("_TRAIN", "_TEST")) and (
-        all(is_number(cell) or cell in MISSING for cell in first)
+        all(is_value(cell) or cell in MISSING for cell in first)
         and (
             any(row[0] == first[0] for row in table.rows[1:])
             or not is_monotone(as_numbers([first])[0])
@@ -197,7 +199,7 @@ def _with_header(table: TableFile) -> str:
 
 def _names_a_grid(cells: list[str], decimal: str) -> bool:
     """Whether cells are dates, times, or such as `850 nm` and `X850`, and not ids."""
-    grid = None if any(map(is_number, cells)) else grid_in(cells, decimal)
+    grid = None if any(map(is_value, cells)) else grid_in(cells, decimal)
     if grid is None or not is_monotone(grid) or not is_surely_grid(find_channels(cells, decimal)):
         return False
     return bool(moments(cells)) or not is_counter(grid)

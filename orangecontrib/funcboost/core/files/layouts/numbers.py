@@ -34,7 +34,7 @@ def is_counter(values: np.ndarray) -> bool:
 
 
 def is_whole(values: np.ndarray) -> bool:
-    return not (known(values) % 1).any()
+    return bool((known(values).round() == known(values)).all())
 
 
 def is_class(column: np.ndarray, points: np.ndarray) -> bool:
