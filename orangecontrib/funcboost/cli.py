@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 
 # Each is a module beside this one, with `add_arguments(parser)` and `main(args)`.
 COMMANDS = {
@@ -22,6 +23,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             command = import_module(f"{__package__}.{name}")
             command.add_arguments(subparser)
     args = parser.parse_args(argv)
+    if isinstance(sys.stdout, TextIOWrapper):  # a pipe on Windows cannot carry every name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return command.main(args) or 0
     except (OSError, ValueError) as error:

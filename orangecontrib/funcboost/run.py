@@ -1,6 +1,5 @@
 """`funcboost run`: run a workflow with no display and print its scores."""
 
-import os
 import sys
 import warnings
 from argparse import ArgumentParser, Namespace
@@ -16,7 +15,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
     if not sys.warnoptions:  # libraries warn their developers; widgets have messages for users
         warnings.showwarning = lambda *_: None
     from .workflows import open_workflow

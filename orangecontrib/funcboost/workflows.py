@@ -29,7 +29,7 @@ def application() -> QApplication:
     _blank_defaults()
     if QApplication.instance() is None:
         QApplication.setAttribute(Qt.AA_ShareOpenGLContexts)  # lets widgets import WebEngine later
-    return QApplication.instance() or QApplication(["funcboost"])
+    return QApplication.instance() or QApplication(["funcboost", "-platform", "offscreen"])
 
 
 @cache

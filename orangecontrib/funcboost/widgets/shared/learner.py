@@ -43,6 +43,7 @@ class LearnerWidget(OWBaseLearner, BackgroundWidget, openclass=True):  # type: i
     def get_learner_parameters(self) -> list[tuple[str, str]]:
         return self.form.report_rows()
 
+    @OWBaseLearner.Inputs.data
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
         super().set_data(data)

@@ -1,0 +1,124 @@
+import ast
+
+import numpy as np
+import pytest
+from Orange.classification import KNNLearner
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+from Orange.widgets.tests.base import WidgetTest
+
+from orangecontrib.funcboost.adapters.learners import (
+    FunctionalAdaBoostLearner,
+    FunctionalLogitBoostLearner,
+    KernelNeighborsLearner,
+)
+from orangecontrib.funcboost.adapters.tables import curve_columns
+from orangecontrib.funcboost.widgets.owexplain import OWExplainCurves
+
+MISLABELLED = 7
+
+
+def noisy_curves(channels=None):
+    """Simulated: the classes differ only from 60 to 70, in the last channel. "<i>a" has no rows."""
+    y = np.arange(80) % 2
+    X = np.random.default_rng(0).normal(size=(80, 100 * len(channels or [""])))
+    X[:, -40:-30] += 3 * y[:, None]
+    y[MISLABELLED] = 1 - y[MISLABELLED]
+    class_var = DiscreteVariable("kind", ("<i>a", "<i>b", "<i>c"))
+    return Table.from_numpy(Domain(curve_columns(range(100), channels), class_var), X, y + 1)
+
+
+DATA = noisy_curves()
+
+
+class TestExplainCurves(WidgetTest):
+    @pytest.fixture(autouse=True)
+    def _fixtures(self, curve_table):
+        self.curves = curve_table
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.adaboost = FunctionalAdaBoostLearner(early_stopping=False)(DATA)
+        cls.logitboost = FunctionalLogitBoostLearner()(DATA)
+
+    def setUp(self):
+        self.widget = self.create_widget(OWExplainCurves)
+
+    def output(self, name):
+        return self.get_output(getattr(self.widget.Outputs, name), self.widget, wait=30_000)
+
+    def explain(self, model, data=DATA):
+        inputs = self.widget.Inputs
+        self.send_signals([(inputs.model, model), (inputs.data, data)], widget=self.widget)
+        return self.output("stretches")
+
+    def test_the_leading_stretch_is_where_the_classes_differ(self):
+        for model in self.adaboost, self.logitboost:
+            start, stop, _ = self.explain(model).X[0]
+            assert start < 65 < stop and stop - start < 50
+        self.check_minimum_size(self.widget)
+
+    def test_the_hardest_curve_is_the_mislabelled_one_and_can_be_selected(self):
+        self.explain(self.adaboost)
+        assert self.output("selected") is None and self.output("similar") is None
+        self.widget.curve_list.selectRow(0)
+        assert self.output("selected").ids.tolist() == [DATA.ids[MISLABELLED]]
+        assert self.output("data").get_column("hardness").argmax() == MISLABELLED
+        similar = self.output("similar")
+        assert len(similar) == 5 and DATA.ids[MISLABELLED] not in similar.ids
+        assert (DATA.Y[MISLABELLED] != similar.Y).all()
+        self.widget.back_button.click()
+        assert self.output("selected") is None
+
+    def test_a_selection_survives_saving_but_not_new_data(self):
+        self.explain(self.logitboost)
+        self.widget.curve_list.selectRow(3)
+        stored = ast.literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
+        self.widget = self.create_widget(OWExplainCurves, stored_settings=stored)
+        self.explain(self.logitboost, None)
+        self.explain(self.logitboost)
+        assert self.output("selected").ids.tolist() == [DATA.ids[3]]
+        self.explain(self.logitboost, DATA[10:])
+        assert self.output("selected") is None
+
+    def test_a_new_curve_is_explained_and_names_stay_text(self):
+        self.explain(self.logitboost)
+        self.send_signal(
+            self.widget.Inputs.curve, DATA[1:2].transform(Domain(DATA.domain.attributes))
+        )
+        start, stop, share = self.output("stretches").X[0]
+        assert start < 65 < stop and share > 0
+        assert "calls this curve <i>c" in self.widget.caption.text()
+        self.widget.create_report_html()
+        assert "&lt;i&gt;c" in self.widget.report_html and "<i>" not in self.widget.report_html
+
+    def test_channels_and_columns_beside_the_curve(self):
+        data = noisy_curves(["I", "II"]).add_column(ContinuousVariable("age"), np.arange(80), True)
+        stretches = self.explain(FunctionalLogitBoostLearner(extra=["age"])(data), data)
+        assert stretches[0]["channel"] == "II"
+        self.widget.curve_list.selectRow(1)
+        assert len(self.output("similar")) == 5
+        assert "also uses age" in self.widget.caption.text()
+
+    def test_unlabelled_data_and_an_empty_curve(self):
+        X = DATA.X.copy()
+        X[0] = np.nan
+        data = Table.from_numpy(Domain(DATA.domain.attributes), X)
+        for model in self.adaboost, self.logitboost:
+            assert len(self.explain(model, data))
+            self.widget.curve_list.selectRow(0)
+            assert self.output("similar") is None and "no values" in str(self.widget.Error.failed)
+            self.widget.curve_list.selectRow(1)
+            assert len(self.output("similar")) == 5 and not self.widget.Error.failed.is_shown()
+
+    def test_what_cannot_be_explained_leaves_no_stale_output(self):
+        for model, data, message in [
+            (KNNLearner()(DATA), DATA, "Connect a model from"),
+            (KernelNeighborsLearner()(DATA), DATA, "Connect a model from"),
+            (self.adaboost, self.curves(), "does not cover"),
+            (self.adaboost, DATA[:0], ""),
+            (None, DATA, ""),
+        ]:
+            assert self.explain(self.adaboost)
+            assert self.explain(model, data) is None and self.output("data") is None
+            assert message in "".join(map(str, self.widget.Error.active))

@@ -1,0 +1,56 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import Orange
+import pytest
+
+from orangecontrib.funcboost import tutorials
+
+BUNDLED = sorted(Path(tutorials.__file__).parent.glob("*.ows"))
+SCORES = re.compile(r"Model +AUC +CA.*\n.* [01]\.\d{3} ")
+
+
+def run(*arguments):
+    command = [sys.executable, "-m", "orangecontrib.funcboost.cli", "run", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300)
+
+
+@pytest.mark.parametrize("path", BUNDLED, ids=lambda path: path.stem)
+def test_bundled_workflows_print_scores(path):
+    result = run(path)
+    assert result.returncode == 0, result.stderr
+    assert SCORES.search(result.stdout)
+
+
+def test_a_workflow_of_orange_itself_runs():
+    result = run(next((Path(Orange.__file__).parent / "canvas" / "workflows").glob("*cross*.ows")))
+    assert result.returncode == 0, result.stderr
+    assert SCORES.search(result.stdout)
+
+
+def test_a_missing_widget_and_a_failing_one_are_named(tmp_path):
+    (tmp_path / "broken.ows").write_text(
+        """<scheme version="2.0"><nodes>
+        <node id="0" title="Iris" position="(0, 0)"
+              qualified_name="Orange.widgets.data.owfile.OWFile"/>
+        <node id="1" title="No curves" position="(0, 0)"
+              qualified_name="orangecontrib.funcboost.widgets.owkernel.OWKernelNeighbors"/>
+        </nodes><links>
+        <link id="0" source_node_id="0" sink_node_id="1" source_channel="Data" sink_channel="Data"
+              enabled="true"/>
+        </links></scheme>"""
+    )
+    result = run(tmp_path / "broken.ows")
+    assert result.returncode == 1
+    assert "Error: No curves: The data has no curves" in result.stderr
+    (tmp_path / "broken.ows").write_text((tmp_path / "broken.ows").read_text().replace("OWK", "X"))
+    result = run(tmp_path / "broken.ows")
+    assert result.returncode == 1 and "add-on missing" in result.stderr
+
+
+def test_a_file_that_is_no_workflow_gets_a_plain_message():
+    result = run(__file__)
+    assert result.returncode == 1
+    assert "not an Orange workflow" in result.stderr and "Traceback" not in result.stderr
