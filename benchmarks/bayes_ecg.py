@@ -17,8 +17,8 @@ from sklearn.preprocessing import StandardScaler
 from orangecontrib.funcboost.adapters.ecg_tables import import_ecg, sources, texts
 from orangecontrib.funcboost.adapters.tables import patient_ids
 from orangecontrib.funcboost.core import RegularizedNB, find_beats, read_ecg
-from orangecontrib.funcboost.core.bayes.reference import healthy_class
 from orangecontrib.funcboost.core.ecg.coding import Coded, Coding
+from orangecontrib.funcboost.core.healthy import healthy_class
 from orangecontrib.funcboost.core.validation.diagnostic import EVERYONE, HEALTHY, Trial
 from orangecontrib.funcboost.core.validation.folds import patient_folds
 

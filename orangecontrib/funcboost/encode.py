@@ -1,22 +1,22 @@
 """`funcboost encode`: the Codogram widget's table for an archive, with no Canvas."""
 
-import json
+import math
 import os
 import sys
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
-import numpy as np
 from joblib import Parallel, delayed, parallel_config
 
 from .core.ecg.coding import Coded, Coding
 from .core.ecg.cohort import Opened, assemble
 from .core.ecg.counts import count_cohort
 from .core.ecg.export import SEPARATORS, write_counts, write_rows
+from .core.ecg.journal import Journal
 from .core.files.diagnoses import read_diagnoses
 from .core.files.ecg import read_ecg
 from .core.files.ecg_folder import Folder, scan
@@ -56,7 +56,7 @@ def main(args: Namespace) -> int:
     _protect_inputs(out, folder, sheet)
     folder.recordings.pop(out, None)
 
-    results = _encode_folder(folder, journal, args)
+    results = _encode_folder(folder, Journal(journal, folder, args.lead, args.rate), args)
     opened = {path: got if isinstance(got, str) else got[0] for path, got in results.items()}
     cohort = assemble(folder, opened, sheet)
     counted = count_cohort([results[path][1] for path in cohort.files], coding)  # type: ignore[misc]
@@ -73,14 +73,14 @@ def main(args: Namespace) -> int:
     journal.unlink()
 
     print(f"Wrote {len(counted.counts):,} rows of {counted.coding.words or 'all'} words to {out}.")
-    for note in (
-        cohort.notes if cohort.sheet else ["No sheet of diagnoses: the table has no class."]
-    ):
+    if not cohort.sheet:
+        print("No sheet of diagnoses: the table has no class.")
+    for note in cohort.notes:
         print(note)
     if problems:
         print(
-            f"{len(cohort.skipped):,} files were skipped, {len(cohort.unmatched):,} ids unmatched "
-            f"and {len(counted.unusable):,} recordings unusable: see {report}."
+            f"Files skipped: {len(cohort.skipped):,}. Unmatched ids: {len(cohort.unmatched):,}. "
+            f"Unusable recordings: {len(counted.unusable):,}. See {report}."
         )
     return 0
 
@@ -89,11 +89,9 @@ def _protect_inputs(out: Path, folder: Folder, sheet: Path | None) -> None:
     """Among the inputs, only a table that this command wrote may be replaced."""
     if out.exists() and out in (sheet, *folder.sheets, *folder.recordings):
         with out.open("rb") as stream:
-            if (
-                not stream.read(1).startswith((b"A", b"U"))
-                or b"heart rate" not in stream.readline()
-            ):
-                raise ValueError(f"{out.name} is one of the inputs. Give --out another name.")
+            header = stream.readline(2**20)
+        if not (header.startswith((b"A", b"U")) and b"quality note" in header):
+            raise ValueError(f"{out.name} is one of the inputs. Give --out another name.")
 
 
 def encode_file(path: str, lead: str | None, rate: float | None) -> tuple[str, Encoded]:
@@ -107,47 +105,22 @@ def encode_file(path: str, lead: str | None, rate: float | None) -> tuple[str, E
         return path, str(error)
 
 
-def _encode_folder(folder: Folder, journal: Path, args: Namespace) -> dict[Path, Encoded]:
-    """Each result is added to the journal at once, and taken from there on the next run."""
-    keys = {
-        str(path): [
-            args.lead,
-            args.rate,
-            *map(_stamp, [path, *dict.fromkeys(folder.parts.get(path, []))]),
-        ]
-        for path in folder.recordings
-    }
-    results: dict[str, Encoded] = {}
-    with journal.open("a+", encoding="ascii", errors="replace") as stream:
-        stream.seek(0)
-        for line in stream:
-            with suppress(ValueError, TypeError):  # a line that was cut off
-                path, key, opened, coded = json.loads(line)
-                if keys.get(path) == key:
-                    results[path] = Opened(*opened), Coded(*coded)
-        if results:
-            print(f"Resuming: {len(results):,} of {len(keys):,} files are done.", file=sys.stderr)
-        waiting = [path for path in keys if path not in results]
-        size = sum(stamp[0] for path in waiting for stamp in keys[path][2:])
-        shown = -np.inf
-        for path, result in _run(waiting, size, args):
+def _encode_folder(folder: Folder, journal: Journal, args: Namespace) -> dict[Path, Encoded]:
+    total, shown = len(folder.recordings), -math.inf
+    results: dict[str, Encoded] = dict(journal.finished())
+    if results:
+        print(f"Resuming: {len(results):,} of {total:,} files are done.", file=sys.stderr)
+    waiting = [path for path in map(str, folder.recordings) if path not in results]
+    with journal.appending() as note:
+        for path, result in _run(waiting, sum(map(journal.size, waiting)), args):
             results[path] = result
             if not isinstance(result, str):  # a file that failed is tried again
-                print(
-                    "\n" + json.dumps([path, keys[path], *result]), end="", file=stream, flush=True
-                )
-            if time.monotonic() > shown + 1 or len(results) == len(keys):
+                note(path, *result)
+            if time.monotonic() > shown + 1 or len(results) == total:
                 shown = time.monotonic()
-                end = "\r" if sys.stderr.isatty() and len(results) < len(keys) else "\n"
-                print(f"Encoded {len(results):,} of {len(keys):,} files", end=end, file=sys.stderr)
+                end = "\r" if sys.stderr.isatty() and len(results) < total else "\n"
+                print(f"Encoded {len(results):,} of {total:,} files", end=end, file=sys.stderr)
     return {path: results[str(path)] for path in folder.recordings}
-
-
-def _stamp(path: Path) -> list[int]:
-    with suppress(OSError):
-        status = path.stat()
-        return [status.st_size, status.st_mtime_ns]
-    return [0, 0]
 
 
 def _run(paths: list[str], size: int, args: Namespace) -> Iterator[tuple[str, Encoded]]:

@@ -118,6 +118,22 @@ def test_t_waves_taller_than_r_are_no_beats(t_wave):
     assert f1(find_beats(signal, RATE).times, times) == 1
 
 
+def test_normal_beats_are_found_among_far_taller_ones():
+    times = np.arange(1, 59, 0.6)
+    heights = np.where(np.arange(len(times)) % 3, 1.0, 5)
+    noise = np.random.default_rng(0).normal(0, 0.01, 60 * RATE)
+    assert f1(find_beats(draw_beats(times, heights, 60, RATE) + noise, RATE).times, times) == 1
+
+
+def test_neither_p_waves_nor_noise_fill_long_pauses():
+    atria = np.arange(1, 119, 0.9)
+    times = atria[np.arange(len(atria)) % 14 < 8]
+    signal = draw_beats(times, np.ones(len(times)), 120, RATE, NORMAL[1:])
+    signal += draw_beats(atria, np.full(len(atria), 1.5), 120, RATE, NORMAL[:1])
+    signal += np.random.default_rng(0).normal(0, 0.01, len(signal))
+    assert f1(find_beats(signal, RATE).times, times) == 1
+
+
 def test_paced_beats_are_beats():
     times = np.arange(1, 59, 0.85)
     signal = draw_beats(times, np.ones(len(times)), 60, 1000, VENTRICULAR)

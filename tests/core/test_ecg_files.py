@@ -124,6 +124,17 @@ TRACES = {
     "no header": ({"a": CLOCK, "b": SIGNAL}, {"header": False, "sep": " "}),
     "row numbers": ({"time": CLOCK, "value": SIGNAL}, {"index": True}),
     "dates": ({"time": pd.to_datetime(1.7e9 + CLOCK, unit="s"), "I": -SIGNAL, "II": SIGNAL}, {}),
+    "any name": ({"elapsed": CLOCK, "ECG": SIGNAL, "beat": "N"}, {}),
+    "labels, no header": ({"a": CLOCK, "b": SIGNAL, "c": "N"}, {"header": False}),
+    "jitter": (
+        {"t": CLOCK + np.random.default_rng(0).uniform(0, 0.9 / RATE, len(CLOCK)), "II": SIGNAL},
+        {},
+    ),
+    "coarse times": ({"time": CLOCK.round(2), "II": SIGNAL}, {}),
+    "past midnight": (
+        {"time": pd.to_datetime(CLOCK - 9, unit="s").strftime("%d/%m/%Y %T.%f"), "II": SIGNAL},
+        {},
+    ),
     "minutes": ({"Elapsed time": [f"0:{t:06.3f}" for t in CLOCK], "MLII": SIGNAL}, {}),
 }
 
@@ -141,6 +152,43 @@ def test_a_rate_is_given_or_stated_in_a_title(tmp_path):
     values = "\n".join(f"{1000 * value:.0f}" for value in SIGNAL)
     titled = f"Name,Someone\nSample Rate,{RATE} hertz\nLead,Lead I\nUnit,µV\n\n{values}"
     assert_is_the_signal(read_ecg(written(tmp_path, "a.csv", titled)))
+
+
+@pytest.mark.parametrize("rate", [128, 360, 700, 900])
+def test_times_rounded_to_milliseconds_leave_no_gaps(tmp_path, rate):
+    times = (np.arange(len(SIGNAL)) / rate).round(3)
+    pd.DataFrame({"time": times, "ecg": SIGNAL}).to_csv(tmp_path / "a.csv", index=False)
+    recording = read_ecg(tmp_path / "a.csv")
+    assert recording.rate == rate and recording.signal.tolist() == SIGNAL.tolist()
+
+
+def test_rows_lost_here_and_there_do_not_change_the_rate(tmp_path):
+    lost = np.random.default_rng(0).random(len(SIGNAL)) < 0.05
+    pd.DataFrame({"time": CLOCK, "ecg": SIGNAL})[~lost].to_csv(tmp_path / "a.csv", index=False)
+    recording = read_ecg(tmp_path / "a.csv")
+    assert recording.rate == RATE and np.isnan(recording.signal).tolist() == lost.tolist()
+
+
+@pytest.mark.parametrize(
+    "header, row",
+    [
+        ("'Elapsed time','MLII'\n'hh:mm:ss.mmm','uV'\n", "'0:{t:06.3f}',{uv}\n"),
+        ("'Elapsed time','MLII'\n'seconds','mV'\n", "{t:.3f},{mv}\n"),
+        (",0\n", "{n},{mv}\n"),
+        ("Ward 3 export\n\n", "{mv}\n"),
+        ("", "{mv},"),
+        ("ECG\n(uV)\n", "{uv}\n"),
+    ],
+)
+def test_headers_of_common_exports(tmp_path, header, row):
+    rows = (row.format(n=n, t=n / RATE, mv=x, uv=round(1000 * x)) for n, x in enumerate(SIGNAL))
+    assert_is_the_signal(read_ecg(written(tmp_path, "a.csv", header + "".join(rows)), rate=RATE))
+
+
+def test_leads_of_one_name_can_be_told_apart(tmp_path):
+    path = write_wfdb(tmp_path, ECG=0 * SIGNAL, other=SIGNAL)
+    path.write_text(path.read_text().replace("other", "ECG"))
+    assert_is_the_signal(read_ecg(path, lead=read_ecg(path).lead))
 
 
 def test_missing_rows_of_a_trace_become_a_gap(tmp_path):

@@ -26,6 +26,10 @@ def diagnoses(sheet):
         "file;dx\n00100;AF, HTN\n00101;AF\n00102;healthy\n",
         "record,diagnosis\n00100,AF\n00101,AF\n00100,HTN\n00100,af\n00102,healthy\n",
         "id,diagnosis 1,diagnosis 2\n00100,AF,HTN\n00101,AF,\n00102,healthy,\n",
+        "00101,AF\n00100,AF\n00100,HTN\n00102,healthy\n",
+        "record,diagnosis,Secondary diagnosis\n00100,AF,HTN\n00101,AF,none\n00102,healthy,none\n",
+        "id,diagnosis date,final diagnosis\n00100,2020,AF;HTN\n00101,2020,AF\n00102,2021,healthy\n",
+        "ecg_id,filename,dx\n1,00100,\"['AF', 'HTN']\"\n2,00101,['AF']\n3,00102,['healthy']\n",
         "record,male,AF,HTN\n00100,1,yes,1\n00101,0,Yes,0\n00102,1,no,0\n",
         "record\tAF\tHTN\n00100\tx\tx\n00101\tx\t\n00102\t\t\n",
     ],
@@ -38,6 +42,18 @@ def test_patients_and_other_columns(read):
     sheet = read("record;patient;age;ward;diagnosis\na;007;63,5;01;AF\nb;;;02;\n")
     assert [record.patient for record in sheet.records.values()] == ["007", None]
     assert sheet.other.loc["a"].tolist() == [63.5, "01"]
+
+
+@pytest.mark.parametrize("column", ["Patient #", "MRN", "pid", "name", "ID"])
+def test_the_patients_are_found_under_other_names(read, column):
+    sheet = read(f"{column},record,dx\np,a,AF\np,b,AF\nq,c,healthy\n")
+    assert [record.patient for record in sheet.records.values()] == ["p", "p", "q"]
+
+
+@pytest.mark.parametrize("both", ["AF + HTN", "AF/HTN", "AF and HTN", '"AF\nHTN"'])
+def test_joined_diagnoses_are_split_where_each_stands_alone(read, both):
+    found = diagnoses(read(f"record,dx\na,{both}\nb,AF\nc,HTN\nd,s/p CABG\n"))
+    assert found["a"] == ("AF", "HTN") and found["d"] == ("s/p CABG",)
 
 
 def test_an_unknown_diagnosis_is_not_healthy(read):
@@ -58,7 +74,7 @@ def test_a_comma_inside_a_name_stays(read):
     [
         ("record,patient,dx\na,p,AF\na,q,AF\n", "two patients"),
         ("record,age,weight\na,60,80\n", "no column of diagnoses"),
-        ("a,AF\nb,AF\nc,normal\n", "no column of diagnoses"),
+        ("record,age\na,60\nb,70\n", "no column of diagnoses"),
         ("record,dx\na,AF\nb,AF, HTN\nc,AF\n", "put quotes"),
         ("record,dx\n", "no recordings"),
     ],

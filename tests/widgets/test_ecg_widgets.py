@@ -11,7 +11,7 @@ from Orange.data import Domain, StringVariable, Table
 from Orange.widgets.tests.base import WidgetTest
 
 from orangecontrib.funcboost.adapters.ecg_codogram import codogram_table, recording_quality
-from orangecontrib.funcboost.adapters.ecg_tables import import_ecg, texts
+from orangecontrib.funcboost.adapters.ecg_tables import cohort_table, import_ecg, read_cohort, texts
 from orangecontrib.funcboost.adapters.learners import DistanceDiscriminantLearner
 from orangecontrib.funcboost.adapters.tables import Layout, patient_ids
 from orangecontrib.funcboost.cli import main
@@ -156,6 +156,17 @@ class TestCodogram(Recordings, WidgetTest):
             "good",
             "unusable",
         ]
+
+    def test_a_model_reads_the_lead_that_it_was_trained_on(self):
+        traces = [simulate_ecg(seed=seed)[0] for seed in range(2)]
+        for name, labels in {"both": ["II", "V1"], "ii": ["II"], "watch": ["ECG"]}.items():
+            leads = [edfio.EdfSignal(x, 250, label=n) for x, n in zip(traces, labels, strict=False)]
+            edfio.Edf(leads).write(self.folder / f"{name}.edf")
+        self.opened(cohort_table(read_cohort([self.folder], lead="V1")))
+        trained, new = self.output(), import_ecg([self.folder])
+        np.testing.assert_equal(new.transform(trained.domain).X[0], trained.X[0])
+        _, lacking, unnamed = recording_quality(new, trained.domain)
+        assert "has no lead V1" in lacking[1] and "lead" not in unnamed[1]
 
     def test_ready_made_codograms(self):
         rows = [["p1", "ABCDEFAB"], ["p2", "aaaa bbbbbb"], ["p3", "ABCXEFAB"]]

@@ -18,7 +18,7 @@ from Orange.preprocess.score import LearnerScorer
 
 from ..core.bayes.estimator import RegularizedNB
 from ..core.bayes.features import dense
-from ..core.bayes.reference import healthy_class
+from ..core.healthy import healthy_class
 from ..core.inputs import Progress, no_progress
 from .bayes_tables import (
     diagnosis_names,

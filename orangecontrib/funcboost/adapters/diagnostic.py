@@ -11,7 +11,7 @@ from Orange.data import ContinuousVariable, Domain, StringVariable, Table
 from Orange.evaluation import Results
 
 from ..core.bayes.features import dense
-from ..core.bayes.reference import healthy_class
+from ..core.healthy import healthy_class
 from ..core.inputs import Progress, no_progress, part_of
 from ..core.validation.diagnostic import HEALTHY, Finding, Outcome, Trial
 from .bayes import RegularizedNBLearner, RegularizedNBModel

@@ -14,11 +14,13 @@ from ..core.inputs import Progress, no_progress
 from ..saved import Stored
 from .ecg_features import RecordingFeature, stated_quality
 from .ecg_tables import (
+    common_lead,
     derived_table,
     find_column,
     for_each_recording,
     has_recordings,
     numbers,
+    sources,
     target_matrix,
     texts,
 )
@@ -31,6 +33,12 @@ class WordCounter(Stored):
 
     coding: Coding  # settled
     column: str | None = None  # of ready-made codograms
+    lead: str = ""  # of the training recordings, where it matters
+
+    @classmethod
+    def of(cls, table: Table, coding: Coding, column: str | None = None) -> "WordCounter":
+        timing_only = coding.alphabet == "intervals"
+        return cls(coding, column, "" if column or timing_only else common_lead(table))
 
     def variables(self) -> list[ContinuousVariable]:
         return [
@@ -49,18 +57,23 @@ class WordCounter(Stored):
         column = self.column if self.column and self.column in table.domain else None
         can_code = column or has_recordings(table.domain)
         ready = _ready_counts(table, coding)
-        if ready is not None and (not can_code or (ready.sum(axis=1) == coding.words).all()):
+        if ready is not None and (not can_code or self._counted_alike(table, ready)):
             return ready, stated_quality(table)
         if not can_code:
             wanted = f"the column '{self.column}' or " if self.column else ""
             raise Mismatch(f"This model needs {wanted}recordings from Import ECG.")
-        counted = [coding.count(coded) for coded in code_rows(table, column)]
+        counted = [coding.count(coded) for coded in code_rows(table, column, lead=self.lead)]
         windows = np.nan_to_num(numbers(table, names.WINDOW), nan=1).astype(int) - 1
         counts = np.full((len(table), len(coding.letters) ** coding.length), np.nan)
         for row, (each, window) in enumerate(zip(counted, windows, strict=True)):
             if len(each.rows):
                 counts[row] = each.rows[np.clip(window, 0, len(each.rows) - 1)]
         return counts, [(each.verdict, each.reason) for each in counted]
+
+    def _counted_alike(self, table: Table, counts: np.ndarray) -> bool:
+        if has_recordings(table.domain) and sources(table, self.lead) != sources(table):
+            return False
+        return bool((counts.sum(axis=1) == self.coding.words).all())
 
 
 class Codograms(NamedTuple):
@@ -85,12 +98,14 @@ def recording_quality(table: Table, domain: Domain) -> list[tuple[str, str]]:
 
 
 def code_rows(
-    table: Table, column: str | None = None, progress: Progress = no_progress
+    table: Table, column: str | None = None, progress: Progress = no_progress, lead: str = ""
 ) -> list[Coded]:
     """Each row's codogram, from a text column or else from its recording: the slow step."""
     if column:
         return [Coded.of_text(text) for text in texts(table, column)]
-    return for_each_recording(lambda source, poll: Coded.of_file(*source, poll), table, progress)
+    return for_each_recording(
+        lambda source, poll: Coded.of_file(*source, poll), table, progress, lead
+    )
 
 
 def count_rows(
@@ -101,7 +116,7 @@ def count_rows(
     progress: Progress = no_progress,
 ) -> Codograms:
     found = count_cohort(coded, coding, progress)
-    features = WordCounter(found.coding, column).variables()
+    features = WordCounter.of(table, found.coding, column).variables()
     data = derived_table(table, found.sources, features, found.counts, found.metas)
     remarks = [remark.take(found.unusable) for remark in found.remarks]
     unusable = derived_table(table, found.unusable, metas=remarks)
@@ -134,7 +149,9 @@ def adopt_counts(table: Table, progress: Progress = no_progress) -> Codograms:
         rows = "windows" if names.WINDOW in table.domain else "equal"
         coding = replace(coding, rows=rows, words=int(totals[0]))
     progress(0.5)
-    data = derived_table(table, np.arange(len(table)), WordCounter(coding).variables(), counts)
+    data = derived_table(
+        table, np.arange(len(table)), WordCounter.of(table, coding).variables(), counts
+    )
     return Codograms(data, None, coding, _confounded(table, numbers(table, names.DURATION)))
 
 

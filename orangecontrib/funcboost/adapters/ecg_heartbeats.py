@@ -1,6 +1,6 @@
 """Beats as a table of curves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from ..core.files.ecg_formats import BEAT_TYPES
 from ..core.inputs import Progress, no_progress
 from ..saved import Stored
 from .ecg_features import RecordingFeature
-from .ecg_tables import Source, derived_table, for_each_recording, has_recordings
+from .ecg_tables import Source, common_lead, derived_table, for_each_recording, has_recordings
 from .tables import Mismatch, curve_columns
 
 MAX_VALUES = 200_000_000
@@ -31,15 +31,13 @@ class BeatReader(Stored):
 
     cutter: BeatCutter
     leads: tuple[str, ...] = ()  # none: the lead that each row names
+    trained_lead: str = ""  # the lead that they all named in training
 
     def tables(self, table: Table, progress: Progress = no_progress) -> Heartbeats:
         results = self._read(table, progress)
         usable = {row: got for row, got in enumerate(results) if not isinstance(got, str)}
         failed = np.setdiff1d(np.arange(len(table)), list(usable))
-        verdicts, reasons = (
-            [_quality(got)[0] for got in results],
-            [_quality(got)[1] for got in results],
-        )
+        verdicts, reasons = zip(*map(_quality, results), strict=True)
         remarks = [
             Column.categorical(names.QUALITY, verdicts, VERDICTS),
             Column.text(names.REASON, reasons),
@@ -60,7 +58,8 @@ class BeatReader(Stored):
         present = [name for name in BEAT_TYPES if name in labels]
         targets = [Column.categorical(names.BEAT_TYPE, labels, present)] if present else []
         values = np.vstack([self._values(each) for each in beats])
-        data = derived_table(table, rows, self._variables(), values, metas, targets)
+        trained = replace(self, trained_lead="" if self.leads else common_lead(table))
+        data = derived_table(table, rows, trained._variables(), values, metas, targets)
         return Heartbeats(data, unusable or None)
 
     def __call__(self, table: Table) -> np.ndarray:
@@ -107,7 +106,7 @@ class BeatReader(Stored):
             size += beats.curves.size
             return beats
 
-        return for_each_recording(cut, table, progress)
+        return for_each_recording(cut, table, progress, self.trained_lead)
 
 
 def _quality(result: BeatCurves | str) -> tuple[str, str]:

@@ -21,6 +21,7 @@ from ..core.ecg.cohort import Cohort, Opened, assemble
 from ..core.ecg.columns import Column, fold_columns
 from ..core.files.ecg import read_ecg
 from ..core.files.ecg_folder import scan
+from ..core.files.ecg_leads import lead_key, named_alike
 from ..core.inputs import Progress, no_progress, part_of
 from .tables import patient_ids, patient_variable
 
@@ -169,10 +170,20 @@ def has_recordings(domain: Domain) -> bool:
     return find_column(domain, names.FILE) is not None
 
 
-def sources(table: Table) -> list[Source]:
+def common_lead(table: Table) -> str:
+    """The lead of all the rows; "" if they have several."""
+    leads = sorted(set(texts(table, names.LEAD)))
+    return leads[0] if len(set(map(lead_key, leads))) == 1 else ""
+
+
+def sources(table: Table, trained_lead: str = "") -> list[Source]:
+    """A model reads the lead that it was trained on, wherever leads are named as that one is."""
     if not has_recordings(table.domain):
         raise ValueError("The data has no column 'file' of recordings. Connect Import ECG.")
-    columns = texts(table, names.FILE), texts(table, names.LEAD), numbers(table, names.RATE)
+    leads = texts(table, names.LEAD)
+    if trained_lead:
+        leads = [trained_lead if named_alike(lead, trained_lead) else lead for lead in leads]
+    columns = texts(table, names.FILE), leads, numbers(table, names.RATE)
     return [
         Source(path, lead or None, rate if rate > 0 else None)
         for path, lead, rate in zip(*columns, strict=True)
@@ -180,10 +191,13 @@ def sources(table: Table) -> list[Source]:
 
 
 def for_each_recording(
-    work: Callable[[Source, Progress], Result], table: Table, progress: Progress
+    work: Callable[[Source, Progress], Result],
+    table: Table,
+    progress: Progress,
+    trained_lead: str = "",
 ) -> list[Result]:
     """`work` on each row's recording; once for rows that share one."""
-    rows = sources(table)
+    rows = sources(table, trained_lead)
     done: dict[Source, Result] = {}
     distinct = list(dict.fromkeys(rows))
 

@@ -9,9 +9,9 @@ from Orange.classification import CalibratedClassifier
 from Orange.data import ContinuousVariable, Domain, StringVariable, Table
 
 from ..core.bayes.features import dense
-from ..core.bayes.reference import healthy_class
 from ..core.ecg import columns as names
 from ..core.ecg.coding import UNUSABLE
+from ..core.healthy import healthy_class
 from ..core.inputs import Progress, no_progress
 from .bayes import RegularizedNBModel
 from .bayes_tables import diagnosis_names, disease_probabilities, require_columns, row_totals

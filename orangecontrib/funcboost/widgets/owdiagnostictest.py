@@ -16,7 +16,7 @@ from Orange.widgets.widget import Input, Msg, MultiInput, Output, OWWidget
 from ..adapters.bayes_tables import diagnosis_names
 from ..adapters.diagnostic import RATES, DiagnosticTest
 from ..adapters.tables import find_patient, listed
-from ..core.bayes.reference import healthy_class
+from ..core.healthy import healthy_class
 from ..core.inputs import Progress
 from ..core.validation.diagnostic import FEWEST_PATIENTS, Finding
 from ..core.validation.rates import Estimate

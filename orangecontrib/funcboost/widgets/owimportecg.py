@@ -48,7 +48,7 @@ class OWImportECG(RecordingsWidget):
 
     class Warning(RecordingsWidget.Warning):
         skipped = Msg("Files skipped: {}. The widget lists them with the reasons.")
-        unmatched = Msg("Ids with no match: {}. The widget lists them with the reasons.")
+        unmatched = Msg("Unmatched ids: {}. The widget lists them with the reasons.")
         notes = Msg("{}")
 
     paths: list[str] = Setting([], schema_only=True)

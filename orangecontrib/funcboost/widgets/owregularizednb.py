@@ -9,6 +9,7 @@ from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.colorpalettes import LimitedDiscretePalette
+from Orange.widgets.utils.owlearnerwidget import OWBaseLearner
 from Orange.widgets.widget import Msg, Output
 
 from ..adapters.bayes import RegularizedNBLearner, RegularizedNBModel
@@ -56,7 +57,7 @@ class OWRegularizedNB(LearnerWidget):
     reference = Setting("", schema_only=True)
     shown_plot = Setting("features")
 
-    class Outputs(LearnerWidget.Outputs):
+    class Outputs(OWBaseLearner.Outputs):
         coefficients = Output("Coefficients", Table, explicit=True)
         selected = Output("Selected Data", Table)
 
@@ -92,6 +93,7 @@ class OWRegularizedNB(LearnerWidget):
     def sizeHint(self) -> QSize:
         return QSize(795, 590)
 
+    @LearnerWidget.Inputs.data
     def set_data(self, data: Table | None) -> None:
         super().set_data(data)
         self._offer_references()
@@ -170,7 +172,7 @@ class OWRegularizedNB(LearnerWidget):
         self.report_items("Parameters", self.get_learner_parameters())
         if self.fit is None:
             return
-        self.report_items("Model", {"Rows": len(self.data)} | self.summary())
+        self.report_items("Model", {"Rows": len(self.fit.selected)} | self.summary())
         for along in filter(self.fit.curves.__contains__, PLOTS):
             self._draw(along)
             self.report_plot()

@@ -14,8 +14,7 @@ from ..parameters import check_parameters, parameter
 from .cohort import Cohort
 from .features import Features
 from .fitted import BayesCalibration, FittedBayes
-from .labels import class_members, disease_members, has_several_targets
-from .reference import default_reference
+from .labels import class_members, default_reference, disease_members, has_several_targets
 from .tuning import AucCurve, InnerFolds
 
 FAMILY_NAMES = {

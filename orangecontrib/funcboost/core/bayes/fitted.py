@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import expit
 
 from ...saved import Stored
-from ..validation.calibration import fit_calibration, softmax
+from ..probabilities import softmax
+from ..validation.calibration import fit_calibration
 from .features import Block, Features, dense
 from .rule import LinearRule
 from .tuning import AucCurve, InnerFolds

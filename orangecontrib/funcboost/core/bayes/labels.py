@@ -1,11 +1,13 @@
-"""Labels, or a 0/1 column for each disease, as a sparse table of who belongs to which class."""
+"""Who belongs to which class, from labels or a 0/1 column a disease, and which is the reference."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..healthy import healthy_class
 from ..inputs import encode_labels
 from .features import dense
 
@@ -41,3 +43,15 @@ def disease_members(y: Any, counted: np.ndarray) -> tuple[np.ndarray, Any]:
     counted = counted & ~np.isnan(y).any(axis=1)
     members = np.column_stack([y == 1, (y == 0).all(axis=1)]) & counted[:, None]
     return np.arange(y.shape[1]), sparse.csr_array(members, dtype=float)
+
+
+def default_reference(classes: Sequence[Any], sizes: Mapping[int, float]) -> int:
+    """The index of the healthy class; else of the first of two classes, or the largest of more.
+
+    `sizes` holds the classes that have rows. Of equally large ones, the first in it is taken.
+    """
+    names = {classes[index]: index for index in sizes}
+    healthy = healthy_class(names)
+    if healthy is not None:
+        return names[healthy]
+    return min(sizes) if len(sizes) == 2 else max(sizes, key=sizes.__getitem__)

@@ -46,12 +46,10 @@ class InnerFolds:
 
     def _one_count(self) -> float:
         """1, unless the counts were scaled down to fractions."""
+        if self.cohort.family != "poisson":
+            return 1
         cells = stored_cells(self.cohort.sample.X[:200])
-        return (
-            1
-            if self.cohort.family != "poisson"
-            else float(np.where(cells > 0, cells, 1).min(initial=1))
-        )
+        return float(np.where(cells > 0, cells, 1).min(initial=1))
 
     @cached_property
     def _rows(self) -> np.ndarray:
@@ -66,9 +64,8 @@ class InnerFolds:
     def weights(self) -> np.ndarray:
         """How many training rows each scored row stands for."""
         sample = self.cohort.sample
-        return (sample.weights / sample.weights.mean() / self.cohort.chances(sample.members))[
-            self._rows
-        ]
+        weights = sample.weights / sample.weights.mean() / self.cohort.chances(sample.members)
+        return weights[self._rows]
 
     @cached_property
     def _folds(self) -> list[tuple[ClassMeans, list[Block]]]:

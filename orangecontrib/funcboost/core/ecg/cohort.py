@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..bayes.reference import healthy_class
 from ..files.diagnoses import Diagnoses, Record, read_diagnoses
 from ..files.ecg import TABLE_SUFFIXES, Recording
 from ..files.ecg_folder import Folder, match_ids, record_ids
-from ..files.source import FileError
+from ..files.errors import FileError
+from ..healthy import healthy_class
 from . import columns as names
 from .columns import Column
 
@@ -135,7 +135,6 @@ def _targets(diagnoses: list[tuple[str, ...]]) -> list[Column]:
         return []
     if all(len(each) < 2 for each in diagnoses):
         return [Column.categorical(names.DIAGNOSIS, ["".join(each) for each in diagnoses])]
-    healthy = healthy_class(known)
     return [
         Column(
             _free_name(disease, []),
@@ -143,7 +142,7 @@ def _targets(diagnoses: list[tuple[str, ...]]) -> list[Column]:
             ("no", "yes"),
         )
         for disease in known
-        if disease != healthy
+        if healthy_class([disease]) is None
     ]
 
 

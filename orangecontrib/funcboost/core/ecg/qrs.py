@@ -12,7 +12,8 @@ BLOCK = 2.0  # seconds: holds a beat down to 30 a minute
 REFRACTORY = 0.2
 T_WAVE = 0.38  # seconds after a beat in which a weaker burst is its T wave
 P_WAVE = 0.3
-SURE, FAINT, ARTEFACT = 0.33, 0.12, 8.0  # heights, as shares of the usual beat nearby
+FAINT, BLUNT, SURE, ARTEFACT = 0.12, 0.2, 0.33, 8.0  # heights, as shares of the usual beat nearby
+CLEAR, SHARP = 8.0, 0.85  # a small beat's contrast, and its sharpness as a share of the usual
 
 
 class Bursts(NamedTuple):
@@ -39,7 +40,9 @@ def find_bursts(signal: np.ndarray, rate: float) -> Bursts:
     size = min(round(BLOCK * slow_rate), len(energy))
     blocks = energy[: len(energy) // size * size].reshape(-1, size)
     block = np.minimum(peaks // size, len(blocks) - 1)
-    usual = np.sqrt(median_filter(blocks.max(axis=1), 7, mode="mirror"))[block]
+    tops = np.sqrt(blocks.max(axis=1))
+    # The longer view keeps the noise within pauses from passing for the usual beat.
+    usual = np.maximum(running_median(tops, 7), 0.3 * running_median(tops, 31))[block]
     thinned = np.sort(blocks[:, ::4], axis=1)
     floor = np.sqrt(thinned[:, thinned.shape[1] // 3])[block]
 
@@ -47,11 +50,17 @@ def find_bursts(signal: np.ndarray, rate: float) -> Bursts:
     near = band.take(peaks[:, None] + np.arange(-width // 2, width // 2 + 1), mode="clip")
     sharpness = np.linalg.norm(np.diff(near), axis=1) / (np.linalg.norm(near, axis=1) + 1e-300)
     candidate = ~_tall_t_waves(peaks / slow_rate, strength, sharpness)
-    chosen = _choose(peaks / slow_rate, strength * candidate)
-    peaks, height = peaks[chosen], height[chosen]
+    contrast = height / np.maximum(floor, 1e-3 * height)
+    strong = strength > SURE
+    sharp = sharpness > SHARP * (np.median(sharpness[strong]) if strong.any() else np.inf)
+    # A faint burst may be a normal beat that tall extra ones dwarf, or if blunt, a lone P wave.
+    possible = candidate & (strength > np.where(sharp, FAINT, BLUNT))
+    sure = candidate & (strong | (possible & sharp & (contrast > CLEAR)))
+    chosen = _choose(peaks / slow_rate, strength * candidate, sure, possible)
+    peaks = peaks[chosen]
     return Bursts(
         peaks * factor + factor // 2,
-        height / np.maximum(floor[chosen], 1e-3 * height),
+        contrast[chosen],
         _drift(slow, peaks, slow_rate),
         strength[chosen] > ARTEFACT,
     )
@@ -61,6 +70,10 @@ def low_pass(lags: np.ndarray, cutoff: float, reach: float) -> np.ndarray:
     """A windowed sinc with unit gain down each column of `lags` (seconds)."""
     taps = np.sinc(2 * cutoff * lags) * np.cos(np.pi / 2 * np.clip(lags / reach, -1, 1)) ** 2
     return taps / taps.sum(axis=0)
+
+
+def running_median(values: np.ndarray, span: int) -> np.ndarray:
+    return median_filter(values, min(span, len(values) - 1 | 1), mode="mirror")
 
 
 @lru_cache
@@ -81,21 +94,23 @@ def _tall_t_waves(times: np.ndarray, strength: np.ndarray, sharpness: np.ndarray
     return is_t
 
 
-def _choose(times: np.ndarray, strength: np.ndarray) -> np.ndarray:
-    """Which bursts are beats: the strong ones, and the best faint one in each long interval."""
+def _choose(
+    times: np.ndarray, strength: np.ndarray, sure: np.ndarray, possible: np.ndarray
+) -> np.ndarray:
+    """Which bursts are beats: the sure ones, and the best possible one in each long interval."""
     step = np.diff(times)
     shadowed = np.zeros(len(times), bool)
     capped = np.minimum(strength, 1.5)  # a tall extra beat must not hide the next normal one
     shadowed[1:] = (step < T_WAVE) & (strength[1:] < 0.5 * capped[:-1])
     shadowed[:-1] |= (step < P_WAVE) & (strength[:-1] < 0.5 * capped[1:])
-    chosen = (strength > SURE) & ~shadowed
+    chosen = sure & ~shadowed
     beats = times[chosen]
     if len(beats) < 3:
         return chosen
     intervals = np.diff(beats)
-    usual = median_filter(intervals, 9, mode="mirror")
+    usual = running_median(intervals, 9)
 
-    faint = np.flatnonzero(~chosen & ~shadowed & (strength > FAINT))
+    faint = np.flatnonzero(~chosen & ~shadowed & possible)
     slot = np.clip(np.searchsorted(beats, times[faint]) - 1, 0, len(intervals) - 1)
     room = np.minimum(times[faint] - beats[slot], beats[slot + 1] - times[faint])
     fits = (intervals[slot] > 1.5 * usual[slot]) & (room > 0.55 * usual[slot])

@@ -1,9 +1,9 @@
 """Which stretches of a trace hold an ECG. Rhythm plays no part: fibrillation is not noise."""
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from .measure import Complexes
+from .qrs import running_median
 
 DROPOUT = 0.01  # seconds of missing samples that are bridged rather than taken as a gap
 SHORTEST = 1.5  # seconds
@@ -50,7 +50,7 @@ def credible(complexes: Complexes, contrast: np.ndarray) -> np.ndarray:
     if len(contrast) < 2:
         return np.zeros(len(contrast), bool)
     likeness = complexes.likeness
-    passable = (_typical(contrast) > 2.8) & (_typical(likeness) > 0.5)
+    passable = (running_median(contrast, 9) > 2.8) & (running_median(likeness, 9) > 0.5)
     clear = (contrast > 4) & (likeness > 0.85)
     for start, stop in runs(passable):
         share = clear[start:stop].mean()
@@ -58,7 +58,3 @@ def credible(complexes: Complexes, contrast: np.ndarray) -> np.ndarray:
         needed = min(8, len(contrast) / 2)
         passable[start:stop] = share > 0.4 and share * (stop - start) >= needed
     return passable & (complexes.amplitudes > 0)
-
-
-def _typical(values: np.ndarray) -> np.ndarray:
-    return median_filter(values, min(9, len(values) - 1 | 1), mode="mirror")

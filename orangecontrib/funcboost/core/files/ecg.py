@@ -17,10 +17,11 @@ from .ecg_formats import (
     wfdb_beat_types,
     wfdb_channels,
 )
-from .ecg_leads import Channel, ecg_channels, named_channel
+from .ecg_leads import Channel, ecg_channels, named_channel, told_apart
 from .ecg_text import text_contents
-from .source import WORKBOOKS, FileError
+from .errors import FileError
 from .table import open_table
+from .workbook import WORKBOOKS
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".asc", ".rr", ".ibi", ".gz", *WORKBOOKS)
 _READERS = {".hea": wfdb_channels, ".edf": edf_channels, ".bdf": edf_channels, ".rec": edf_channels}
@@ -67,7 +68,7 @@ def read_ecg(
             if isinstance(contents, np.ndarray):
                 return Recording(np.empty(0), np.nan, "RR", (), contents)
             channels = contents
-        faults = []
+        channels, faults = told_apart(channels), []
         for channel in _candidates(channels, lead, path.name):
             try:
                 signal = _load(channel, path.name)

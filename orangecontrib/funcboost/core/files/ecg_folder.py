@@ -13,12 +13,14 @@ from ..inputs import Progress, no_progress
 from .cells import name_key
 from .ecg import SUFFIXES, TABLE_SUFFIXES
 from .ecg_formats import wfdb_parts
-from .source import FileError
+from .errors import FileError
 
 _DATASETS = Path(__file__).parents[2] / "datasets"
 SIMULATED = {"cohort": _DATASETS / "simulated-ecg", "new": _DATASETS / "simulated-ecg-new"}
+DATA_SUFFIXES = (".dat", ".mat")  # of WFDB records
 MAX_FILES = 2_000_000
 _SHEET_NAME = r"\D*(diagnos[ie]s|diagnosen|diagn[oó]sticos|labels|диагноз)\D*"
+_NO_FORMAT = "It is in no ECG format."
 _CLUTTER = r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx"
 
 
@@ -50,6 +52,10 @@ def scan(
     folder = Folder({}, {}, [], skipped)
     for header in headers:
         progress(0)
+        # Most records have one data file of their own name, which spares reading the header.
+        if namesakes := [data for s in DATA_SUFFIXES if (data := header.with_suffix(s)) in files]:
+            folder.parts[header] = namesakes
+            continue
         with suppress(Exception):  # reading the record will tell what is wrong with it
             folder.parts[header] = wfdb_parts(header)
     parts = set(ignored).union(*folder.parts.values())
@@ -63,8 +69,8 @@ def scan(
         elif suffix in SUFFIXES:
             folder.recordings[path] = name
         elif os.path.splitext(path)[0] not in records:
-            data = suffix in (".dat", ".mat")
-            skipped.append((name, "It has no WFDB header (.hea)." if data else "No ECG format."))
+            wfdb = suffix in DATA_SUFFIXES
+            skipped.append((name, "It has no WFDB header (.hea)." if wfdb else _NO_FORMAT))
     return folder
 
 
@@ -94,7 +100,7 @@ def _visible(names: list[str]) -> list[str]:
 def _bare(name: str) -> str:
     """Without the suffixes of a format: `a.txt.gz` is `a`, and `1.2` stays."""
     stem, suffix = os.path.splitext(name)
-    return _bare(stem) if suffix.lower() in (*SUFFIXES, ".dat", ".mat") else name
+    return _bare(stem) if suffix.lower() in (*SUFFIXES, *DATA_SUFFIXES) else name
 
 
 def record_ids(names: Sequence[str]) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..inputs import Progress
 from .ecg_leads import Channel, check_length
-from .source import FileError
+from .errors import FileError
 
 VENDOR_SUFFIXES = (".dcm", ".dicom", ".xml", ".scp")
 BLOCK = 2**22  # samples

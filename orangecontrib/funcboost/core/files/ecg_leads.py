@@ -1,14 +1,16 @@
 """The channels of a recording, and which of them are ECG leads."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from string import digits
 
 import numpy as np
 
 from .cells import name_key
-from .source import FileError
+from .errors import FileError
 
 MAX_SAMPLES = 160_000_000  # a lead: over a week at 250 Hz
 # Keys are in `name_key` form, which turns the micro sign into Greek mu.
@@ -49,6 +51,13 @@ def lead_key(name: str) -> str:
     return re.sub(r"^(ml|d)(?=i+$)", "", short)
 
 
+def named_alike(one: str, other: str) -> bool:
+    """Whether two leads are of one scheme: II and V1, or ECG1 and ECG2, but not II and ECG."""
+    keys = lead_key(one), lead_key(other)
+    standard = all(re.fullmatch(_LEAD, key) for key in keys)
+    return standard or keys[0].rstrip(digits) == keys[1].rstrip(digits)
+
+
 @lru_cache(1024)
 def lead_rank(name: str, unit: str = "") -> int | None:
     """0 for lead II, 1 for another ECG lead, 2 for a name that tells nothing, None for no ECG."""
@@ -60,6 +69,17 @@ def lead_rank(name: str, unit: str = "") -> int | None:
     if re.fullmatch(_LEAD, key) or re.search(rf"{_ECG}|^lead", key):
         return 1
     return 2 if re.fullmatch(rf"{_UNTELLING}|record .*, signal \d+", key) else None
+
+
+def told_apart(channels: Sequence[Channel]) -> list[Channel]:
+    """A second channel named `ECG` becomes `ECG (2)`, so that it can be asked for."""
+    uses: Counter[str] = Counter()
+    renamed = []
+    for channel in channels:
+        uses[channel.name] += 1
+        count = uses[channel.name]
+        renamed.append(replace(channel, name=f"{channel.name} ({count})") if count > 1 else channel)
+    return renamed
 
 
 def ecg_channels(channels: Sequence[Channel]) -> list[Channel]:

@@ -3,16 +3,10 @@
 import numpy as np
 from scipy.optimize import minimize
 
+from ..probabilities import softmax
+
 # Scores that held-out rows show to be useless keep their order but hardly move a probability.
 LEAST_SCALE = 1e-3
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    """Over the first axis, in place."""
-    logits -= logits.max(axis=0)
-    np.exp(logits, out=logits)
-    logits /= logits.sum(axis=0)
-    return logits
 
 
 def fit_calibration(

@@ -135,14 +135,10 @@ class Trial:
 
     def _comparisons(self) -> Iterator[tuple[int, str, np.ndarray]]:
         """A disease, whom it is set against, and the cases that this takes."""
-        if not self.exclusive:
-            well = ~self.truth.any(axis=1)
-        else:
-            well = self.truth[:, [c == self.healthy for c in range(self.truth.shape[1])]].any(
-                axis=1
-            )
-        for disease, ill in enumerate(self.truth.T):
-            if disease == self.healthy or not ill.any():
+        diseases = [c for c in range(self.truth.shape[1]) if c != self.healthy]
+        well = ~self.truth[:, diseases].any(axis=1)
+        for disease in diseases:
+            if not (ill := self.truth[:, disease]).any():
                 continue
             if well.any():
                 yield disease, HEALTHY, ill | well
