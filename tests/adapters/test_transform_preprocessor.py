@@ -36,7 +36,9 @@ def test_columns_are_equal_only_for_the_same_fit(curve_table):
 def test_a_model_transforms_raw_curves_even_on_another_grid(curve_table, learner):
     model = learner()(TransformCurves(derivative=1, scale=True)(curve_table()))
     finer = curve_table(np.linspace(0, 10, 77), seed=1)
-    assert np.mean(pickle.loads(pickle.dumps(model))(finer) == finer.Y) > 0.9
+    expected = model(curve_table(seed=1), model.Probs)
+    assert np.ptp(expected[:, 0]) > 0.5
+    assert_allclose(pickle.loads(pickle.dumps(model))(finer, model.Probs), expected, atol=0.02)
     with pytest.raises(Exception, match="does not cover"):
         model(curve_table(np.linspace(0, 5, 30)))
 

@@ -169,6 +169,17 @@ def test_classes_and_ids_are_no_points(read):
     check(read([[i + 1, *curve, c] for i, (_, curve, c) in enumerate(CASES)]), range(1, 9))
 
 
+def test_a_rising_first_curve_is_no_second_header(read):
+    values = np.vstack([np.arange(5, 13) ** 2, VALUES[1:]])
+    rows = [[name, *curve] for name, curve in zip(IDS, values, strict=True)]
+    check(read([["well", *range(1, 9)], *rows]), range(1, 9), None, values)
+
+
+def test_whole_numbers_at_time_zero_are_a_point(read):
+    values = np.column_stack([np.arange(10) % 2, VALUES[:, 1:]])
+    check(read([range(0, 40, 5), *values]), range(0, 40, 5), None, values)
+
+
 def test_codes_stay_apart(read):
     check(read(wide(labels=["1.1", "1.10"] * 5)), labels=["1.1", "1.10"] * 5)
 
@@ -186,6 +197,34 @@ def test_odd_numbers_in_the_first_row_make_no_header(read):
     rows[0][1] = "about 3"
     with pytest.raises(ValueError, match="Row 1, column 2"):
         read(rows, "\t")
+
+
+@pytest.mark.parametrize(
+    "above, below",
+    [
+        ("##NAMES=Quartz\n##LOCALITY=Spruce, King County, USA\n", "##END=\n"),
+        ("TITLE,a\nFIRSTX,850\nNPOINTS,8\nXYDATA\n", "\n[Comments]\nBand width,2 nm\n"),
+        ("New Dataset,By Administrator, May 1\ncm-1,%T\n", ""),
+        ("#Wave,,#Intensity\n", ""),
+        ("8\n", ""),
+    ],
+)
+def test_a_folder_as_instruments_write_it(tmp_path, above, below):
+    for name, curve, _ in CASES:
+        points = "".join(f"{x},{y}\n" for x, y in zip(GRID, curve, strict=True))
+        (tmp_path / f"{name}.txt").write_text(above + points + below)
+    check(read_curves(tmp_path), labels=None)
+
+
+def test_an_index_beside_a_grid_of_any_name(tmp_path):
+    for name, curve, _ in CASES:
+        pd.DataFrame({"onda": GRID, "abs": curve}).to_csv(tmp_path / f"{name}.csv")
+    check(read_curves(tmp_path), labels=None)
+
+
+def test_dates_in_a_ts_file(tmp_path):
+    (tmp_path / "a.ts").write_text("@data\n(2024-01-01 00:00:00,1),(2024-01-02 12:00:00,2)\n")
+    check(read_curves(tmp_path / "a.ts"), [0, 1.5], None, [[1, 2]])
 
 
 def test_small_values_keep_their_digits(read):

@@ -114,6 +114,13 @@ class TestCurveFile(Common):
         self.widget.form.choose("layout", None)
         assert self.output() is None
 
+    def test_the_controls_keep_their_width_when_a_file_is_opened(self):
+        self.widget.show()
+        before = self.widget.controlArea.sizeHint().width()
+        self.open("1,2,class\n1,2,a\n")
+        self.widget.grab()
+        assert self.widget.controlArea.sizeHint().width() == before
+
     def test_a_file_that_is_gone(self):
         assert self.open("1,2,class\n1,2,a\n")
         (self.folder / "a.csv").unlink()

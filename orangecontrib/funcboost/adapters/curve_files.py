@@ -1,7 +1,6 @@
 """What was read from a file, as an Orange table."""
 
 import numpy as np
-import pandas as pd
 from Orange.data import (
     ContinuousVariable,
     DiscreteVariable,
@@ -12,7 +11,7 @@ from Orange.data import (
 )
 from Orange.data.util import get_unique_names
 
-from ..core.ecg.columns import fold_columns
+from ..core.ecg.columns import Column, fold_columns
 from ..core.files.cells import natural_key
 from ..core.files.curves import Curves
 from ..core.files.names import ID, is_named
@@ -56,9 +55,8 @@ def curves_to_table(curves: Curves, name: str) -> Table:
             variable = StringVariable(free(title))
         metas.append(variable)
         cells[:, place] = values
-    for fold in fold_columns(
-        np.zeros((len(cells), 0)) if classes is None else classes[:, None], _patients(curves)
-    ):
+    targets = np.zeros((len(cells), 0)) if classes is None else classes[:, None]
+    for fold in fold_columns(targets, _patients(curves)):
         metas.append(DiscreteVariable(free(fold.name), fold.categories))
         cells = np.column_stack([cells, fold.values])
     flat = curves.values.reshape(len(curves.values), -1)
@@ -75,6 +73,5 @@ def _patients(curves: Curves) -> np.ndarray | None:
 
 
 def _categorical(name: str, cells: np.ndarray) -> tuple[DiscreteVariable, np.ndarray]:
-    values = sorted(set(cells) - {None}, key=natural_key)
-    codes = pd.Index(values).get_indexer(cells)
-    return DiscreteVariable(name, values), np.where(codes < 0, np.nan, codes)
+    column = Column.categorical(name, cells, sorted(set(cells) - {None}, key=natural_key))
+    return DiscreteVariable(name, column.categories), column.values

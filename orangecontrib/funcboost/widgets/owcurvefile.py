@@ -89,6 +89,8 @@ class OWCurveFile(BackgroundWidget):
         self.form = ReadingForm(self.options, self.reload)
         self.form_box = gui.vBox(self.controlArea, "Read as")
         self.form_box.layout().addWidget(self.form)
+        # The control area does not widen when the form appears.
+        self.origin.setMinimumWidth(self.form.widest)
         box = gui.vBox(self.controlArea, "Class")
         self.class_choice = NameChoice(self._class_chosen)
         box.layout().addWidget(self.class_choice)
@@ -138,7 +140,6 @@ class OWCurveFile(BackgroundWidget):
             )
             self.simulation.layout().addRow(label, spin)
         self.origin = text_label(box)
-        self.origin.setMinimumWidth(270)
 
     def _start_folder(self) -> str:
         return str(self.files[0].parent) if self.files else self.workflowEnv().get("basedir") or ""
@@ -252,7 +253,7 @@ class OWCurveFile(BackgroundWidget):
             "Curves": f"{len(curves.values):,}",
             "Grid": f"{len(curves.grid):,} points, {curves.grid[0]:g} to {curves.grid[-1]:g}",
             "Channels": listed(curves.channels, 3),
-            "Classes": listed([f"{g.name[:30]} ({len(g.rows)})" for g in groups if g.name], 4),
+            "Classes": listed([f"{g.name[:30]} ({len(g.rows):,})" for g in groups if g.name], 4),
             "Patients in": curves.patient_column,
             "Kept as metas": listed([name[:30] for name in curves.other], 4),
         }

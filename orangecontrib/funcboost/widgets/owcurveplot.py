@@ -16,6 +16,7 @@ from ..adapters.curve_depth import Depths, measure_depths, with_selection
 from ..adapters.curve_groups import CurveGroups
 from ..core.curves.picking import Point, crossing, nearest
 from ..core.curves.transform import DERIVATIVES
+from ..core.inputs import Progress
 from ..core.parameters import parameter
 from .plots.curves import MOST_GROUPS, MOST_NAMED, drawable
 from .plots.selectable import SelectablePlot
@@ -36,6 +37,26 @@ class View:
         choices={"curves": "Curves", "means": "Means and ranges", "boxplot": "Functional boxplot"},
     )
     derivative: int = parameter(0, "Derivative", choices=DERIVATIVES)
+
+
+@dataclass(frozen=True)
+class Result:
+    depths: Depths
+    selected: Table | None
+    annotated: Table
+
+
+def with_outputs(depths: Depths, selection: list[int], progress: Progress) -> Result:
+    """Copying many selected curves takes too long for the GUI thread."""
+    rows = np.array(selection, dtype=int)
+    selected = depths.table[rows] if selection else None
+    return Result(depths, selected, with_selection(depths.table, rows))
+
+
+def measure(
+    data: Table, order: int, by: str | None, selection: list[int], progress: Progress
+) -> Result:
+    return with_outputs(measure_depths(data, order, by, progress), selection, progress)
 
 
 class OWCurvePlot(BackgroundWidget):
@@ -74,9 +95,8 @@ class OWCurvePlot(BackgroundWidget):
         self.shown: CurveGroups | None = None
         self.drawn, self._order = NO_ROWS, None
 
-        self.plot = self.graph = SelectablePlot(
-            self, self.describe
-        )  # Orange's tools look for `graph`
+        self.plot = SelectablePlot(self, self.describe)
+        self.graph = self.plot  # the name that Orange's tools look for
         self.plot.view.clicked.connect(self.select_at)
         self.plot.view.crossed.connect(self.select_across)
         self.mainArea.layout().addWidget(self.plot)
@@ -141,12 +161,15 @@ class OWCurvePlot(BackgroundWidget):
             self.on_done(None)
         else:
             by = self.group_by if self.group_by in self._groupings() else None
-            self.compute(measure_depths, self.data, self._order, "" if by == NO_GROUPS else by)
+            by = "" if by == NO_GROUPS else by
+            self.compute(measure, self.data, self._order, by, self.selection)
 
-    def on_done(self, depths: Depths | None) -> None:
-        self.depths = depths
-        self._show()
-        self._send()
+    def on_done(self, result: Result | None) -> None:
+        if (depths := result.depths if result else None) is not self.depths:
+            self.depths = depths
+            self._show()
+        self.Outputs.selected.send(result.selected if result else None)
+        self.Outputs.data.send(result.annotated if result else None)
 
     def _show(self) -> None:
         """Offer the choices that the data has, and draw from afar. Others keep their names."""
@@ -297,13 +320,7 @@ class OWCurvePlot(BackgroundWidget):
         if chosen != before:
             self.selection, self.selected_among = sorted(chosen), len(self.depths.table)
             self._draw()
-            self._send()
-
-    def _send(self) -> None:
-        table = self.depths.table if self.depths else None
-        rows = np.array(self.selection, dtype=int)
-        self.Outputs.selected.send(table[rows] if table and len(rows) else None)
-        self.Outputs.data.send(with_selection(table, rows) if table else None)
+            self.compute(with_outputs, self.depths, self.selection)
 
     def send_report(self) -> None:
         choices = {"Channel": "channel", "Group by": "group_by", "Groups": "only"}

@@ -115,7 +115,7 @@ def count_titles(found: dict[int, Row]) -> int:
     for i, (above, below) in enumerate(pairwise(found), 1):
         if is_number(found[above][0]):
             break
-        widest, width = max(widest, len(found[above])), len(found[below])
+        widest, width = max(widest, len(found[above])), min(map(len, rows[i : i + 3]))
         if below > above + 1 and widest < width and widest <= max(3, width / 2):
             start = i  # a narrow block, and an empty row under it
     return start + _count_captions(rows[start:])

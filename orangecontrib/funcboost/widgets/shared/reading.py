@@ -55,6 +55,7 @@ class ReadingForm(QWidget):
         self.skip.setValue(options.get("skip", -1))
         self.skip.valueChanged.connect(lambda rows: self.choose("skip", None if rows < 0 else rows))
         self.form.addRow("Rows to skip:", self.skip)
+        self.widest = self.sizeHint().width()  # before any row is hidden
         self.show_reading(Reading())
 
     def _picked(self, name: str, index: int) -> None:
@@ -62,9 +63,11 @@ class ReadingForm(QWidget):
 
     def choose(self, name: str, value: Any) -> None:
         """None leaves the choice to the reader."""
-        if value != self.options.pop(name, None) or value is not None:
-            self.options.update({} if value is None else {name: value})
-            self._changed()
+        if value is not None:
+            self.options[name] = value
+        elif self.options.pop(name, None) is None:
+            return
+        self._changed()
 
     def show_reading(self, reading: Reading) -> None:
         found = asdict(reading.dialect) | {"layout": reading.layout}

@@ -11,6 +11,7 @@ from ..errors import FileError, reading
 from ..source import open_source
 from ..table import MAX_COLUMNS, check_size
 from .parts import Parts, Trace, gather, grid_order
+from .times import moments
 
 
 def read_ts(path: Path, encoding: str | None, progress: Progress) -> Parts:
@@ -55,13 +56,15 @@ def read_ts(path: Path, encoding: str | None, progress: Progress) -> Parts:
 
 def _trace(field: str, counting: np.ndarray, where: str) -> Trace:
     """Values, or pairs of (time, value)."""
-    cells = field.replace("?", "nan").replace("(", "").replace(")", "")
+    cells = re.sub("[()]", "", field).replace("?", "nan").split(",") if field.strip() else []
     try:
-        numbers = np.array(cells.split(",") if cells.strip() else [], dtype=float)
         if "(" not in field:
-            return counting[: len(numbers)], numbers
-        at, values = numbers.reshape(-1, 2).T
+            return counting[: len(cells)], np.array(cells, dtype=float)
+        times, values = cells[::2], np.array(cells[1::2], dtype=float)
+        at = np.array(list(moments(times).values()) or times, dtype=float)
     except ValueError:
-        raise FileError(f"Something in {where} is no number. Times must be numbers too.") from None
+        raise FileError(f"Something in {where} is no number. Correct it.") from None
+    if len(at) != len(values):
+        raise FileError(f"A time or a value is missing in {where}.")
     order = grid_order(at, where)
     return at[order], values[order]

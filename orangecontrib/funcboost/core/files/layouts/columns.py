@@ -10,7 +10,7 @@ from ..errors import FileError
 from ..names import AXIS, CLASS, ID, PATIENT, is_named
 from ..table import TableFile
 from .guess import is_paired
-from .numbers import as_numbers, is_counter, is_monotone
+from .numbers import as_numbers, is_counter, is_even, is_monotone
 from .parts import Parts, gather, grid_order
 from .places import grid_in
 
@@ -18,7 +18,7 @@ from .places import grid_in
 def read_columns(table: TableFile, progress: Progress) -> Parts:
     """Rows with a word in place of a grid value, above or below the points, describe the curves."""
     file, rows = table.path.name, table.rows
-    axis = next((c for c, name in enumerate(rows[0]) if is_named(name, AXIS)), 0)
+    axis = _axis(table)
     skip = table.header_rows or int(not rows[0][axis])
     names = rows[0] if skip else [""] * table.width
     fields = rows[: min(skip, 1)]
@@ -80,10 +80,22 @@ def read_columns(table: TableFile, progress: Progress) -> Parts:
     return parts
 
 
+def _axis(table: TableFile) -> int:
+    """The column named as the grid, or else the first that is not an index from R or pandas."""
+    for column, name in enumerate(table.rows[0]):
+        if is_named(name, AXIS):
+            return column
+    if table.rows[0][0] or table.width < 3 or len(table.rows) < 6:
+        return 0
+    index, second, *curves = as_numbers([row[:20] for row in table.rows[1:]]).T
+    only_run = is_monotone(second) and not any(map(is_monotone, curves))
+    return int(is_counter(index) and (only_run or is_even(second)))
+
+
 def _is_field(cell: str, among_numbers: bool = True) -> bool:
     """Whether a cell of the grid's column names a row, as `class` does."""
     place = re.search(r"(?<!\w)\d" if among_numbers else r"\d", cell)
-    return cell[:1].isalpha() and not (place or cell in MISSING or is_value(cell))
+    return any(map(str.isalpha, cell)) and not (place or cell in MISSING or is_value(cell))
 
 
 def _with_footer(

@@ -1,11 +1,13 @@
 """A folder with a file for each curve: the grid in one column, the values in the next."""
 
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from ...inputs import Progress, no_progress
-from ..cells import name_key, natural_key
+from ..cells import is_value, name_key, natural_key
 from ..diagnoses import read_diagnoses
 from ..dialect import Dialect
 from ..errors import FileError
@@ -33,12 +35,7 @@ def read_folder(folder: Path, dialect: Dialect, progress: Progress) -> Parts:
     curves, size = [], 0
     for done, file in enumerate(files):
         progress(done / len(files))
-        table = open_table(file, dialect)
-        if table.width == 1:
-            values = table.read([0], (), table.header_rows, keep_gaps=True)[0]
-            found = Parts(values.T[None], np.arange(1.0, len(values) + 1))
-        else:
-            found = read_columns(table, no_progress)
+        found = _read_file(file, dialect)
         names = list(found.columns.get("id", map(str, range(1, len(found.values) + 1))))
         if not done:
             channels = names
@@ -57,6 +54,8 @@ def read_folder(folder: Path, dialect: Dialect, progress: Progress) -> Parts:
         check_size(size, folder.name)
 
     parts = gather(curves, channels, folder.name)
+    if (seen := ~np.isnan(parts.values).all(axis=(0, 2))).any():  # not so under a stray heading
+        parts.values, parts.channels = parts.values[:, seen], list(compress(channels, seen))
     parts.columns["id"] = np.array([file.stem for file in files], dtype=object)
     places = [file.parent.relative_to(folder).as_posix().removesuffix(".") for file in files]
     if any(places):
@@ -64,6 +63,24 @@ def read_folder(folder: Path, dialect: Dialect, progress: Progress) -> Parts:
     if sheets:
         _join(parts, files, sheets[0])
     return parts
+
+
+def _read_file(file: Path, dialect: Dialect) -> Parts:
+    """Instruments write all kinds of details above the first row of numbers."""
+    table = open_table(file, dialect)
+    rows = [[cell for cell in row if cell] for row in table.rows]
+    width = sorted(map(len, rows))[len(rows) * 3 // 4]
+    points = (
+        i for i, row in enumerate(rows) if len(row) >= min(width, 2) and all(map(is_value, row))
+    )
+    first = next(points, 0)
+    if dialect.skip is None and first > table.header_rows:
+        named = len(rows[first - 1]) == len(rows[first]) and not any(map(is_value, rows[first - 1]))
+        table = open_table(file, replace(dialect, skip=table.row_numbers[first - named] - 1))
+    if table.width > 1:
+        return read_columns(table, no_progress)
+    values = table.read([0], (), table.header_rows, keep_gaps=True)[0]
+    return Parts(values.T[None], np.arange(1.0, len(values) + 1))
 
 
 def _files(folder: Path, progress: Progress) -> list[Path]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..cells import is_number
 from ..errors import FileError
-from ..names import CLASS, is_named
+from ..names import AXIS, CLASS, ID, PATIENT, is_named
 from ..table import TableFile
-from .numbers import as_numbers, is_monotone, known
+from .numbers import as_numbers, is_even, is_monotone, known
 
 _ORANGE_TYPES = {"", "c", "continuous", "d", "discrete", "s", "string", "t", "time"}
 
@@ -28,13 +28,15 @@ def from_grid_row(table: TableFile) -> TableFile:
     if len(sample) < 5 or len(on_grid := np.flatnonzero(~np.isnan(sample[1]))) < 5:
         return table
     captions, grid, curves = sample[0, on_grid], sample[1, on_grid], sample[2:, on_grid]
+    words = [cell for cell in table.rows[1] if not is_number(cell)]
     low, high = np.fmin.reduce(curves), np.fmax.reduce(curves)
     if (
         (np.diff(known(captions)) == 1).all()
         and is_monotone(grid)
         and np.mean(np.maximum(low - grid, grid - high) > high - low) > 0.5
         and np.mean([is_monotone(known(curve)) for curve in curves]) < 0.25
-        and table.rows[1][-1] not in (row[-1] for row in table.rows[2:] if row[-1])
+        and (is_even(grid) or any(words) or not table.rows[1][0])
+        and all(not word or is_named(word, ID, PATIENT, AXIS, *CLASS) for word in words)
     ):
         names = [name or above for above, name in zip(*table.rows[:2], strict=True)]
         return replace(

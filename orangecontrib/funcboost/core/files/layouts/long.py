@@ -66,7 +66,8 @@ class _Points:
     def _read_text_axis(self, decimal: str) -> None:
         """Turns dates, `850 nm` or visit numbers into the grid, unless a numeric column is."""
         numbers = [name for name in self.columns if name not in self.words]
-        if any(is_named(name, *_AXES) and not is_named(name, "age") for name in numbers):
+        ages = [n for n in named(numbers, "age") if is_whole(self.columns[n])]  # of the patient
+        if any(is_named(name, *_AXES) and name not in ages for name in numbers):
             return
         for name in named(self.words, *_AXES, "variable|name|key", role.REPEAT):
             alone = len(numbers) == 1 or is_named(name, *_AXES)

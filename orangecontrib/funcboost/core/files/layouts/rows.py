@@ -87,11 +87,14 @@ def _numbered_class(table: TableFile, names: list[str]) -> int | None:
         return None
     first, last = names.index("0"), table.width - 1
     sample = as_numbers([row[first:300] + row[300:][-1:] for row in table.rows])
-    counted = is_counter(sample[0, :-1])
-    for column, end in ((first, sample[1:, 0]), (last, sample[1:, -1]))[: 1 + counted]:
-        if is_class(end, sample[1:, 1:-1]) and not is_whole(sample[1:, 1:-1]):
-            return column
-    return None
+    grid, points = sample[0], sample[1:, 1:-1]
+    if not points.size or np.mean(points == points.round()) > 0.2:
+        return None
+    ends = {first: sample[1:, 0], last: sample[1:, -1]} if is_counter(grid[:-1]) else {}
+    if abs(grid[1]) > 20 * abs(grid[2] - grid[1]):
+        ends = {first: sample[1:, 0]}
+    few = (column for column, end in ends.items() if 3 * len(np.unique(end)) <= len(end))
+    return next((column for column in few if is_class(ends[column], points)), None)
 
 
 def read_headerless(table: TableFile, layout: str, progress: Progress) -> tuple[Parts, str]:
