@@ -34,6 +34,7 @@ setup(
         "scipy",
         "wfdb>=7.2",
         "edfio>=0.4",
+        "chardet>=7.2",
     ],
     extras_require={
         "ecg-formats": ["ecgdatakit[dicom]"],

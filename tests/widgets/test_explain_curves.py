@@ -6,12 +6,14 @@ from Orange.classification import KNNLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.widgets.tests.base import WidgetTest
 
+from orangecontrib.funcboost.adapters.explanations import span_text
 from orangecontrib.funcboost.adapters.learners import (
     FunctionalAdaBoostLearner,
     FunctionalLogitBoostLearner,
     KernelNeighborsLearner,
 )
 from orangecontrib.funcboost.adapters.tables import curve_columns
+from orangecontrib.funcboost.core.boosting.explain import Stretch
 from orangecontrib.funcboost.widgets.owexplain import OWExplainCurves
 
 MISLABELLED = 7
@@ -28,6 +30,18 @@ def noisy_curves(channels=None):
 
 
 DATA = noisy_curves()
+
+
+@pytest.mark.parametrize(
+    "grid, text",
+    [
+        ([12000, 12004, 12008], "12000 to 12008"),
+        ([850, 852.0202, 854.0404], "850 to 854"),
+        ([0, 0.004, 0.008], "0 to 0.008"),
+    ],
+)
+def test_a_stretch_is_named_as_finely_as_the_grid(grid, text):
+    assert span_text(Stretch(0, 0, grid[0], grid[-1], 1), np.array(grid)) == text
 
 
 class TestExplainCurves(WidgetTest):
@@ -108,6 +122,8 @@ class TestExplainCurves(WidgetTest):
             assert len(self.explain(model, data))
             self.widget.curve_list.selectRow(0)
             assert self.output("similar") is None and "no values" in str(self.widget.Error.failed)
+            self.send_signal(self.widget.Inputs.model, model)
+            assert len(self.output("stretches"))
             self.widget.curve_list.selectRow(1)
             assert len(self.output("similar")) == 5 and not self.widget.Error.failed.is_shown()
 

@@ -14,6 +14,7 @@ from .models import CurveModel
 
 ORDERS = ("Curve", "1st derivative", "2nd derivative")
 SIMILAR = 5
+BLOCK_ROWS, BLOCK_VALUES = 1000, 400_000  # predicted at a time, so that Cancel acts soon
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,7 @@ class Explanation:
     """Where a model tells the classes of some curves apart. Curves are as the model sees them."""
 
     model: CurveModel
-    data: Table
+    data: Table  # with each curve's hardness, where the model has one
     groups: list[CurveGroups]  # for each derivative order
     importance: np.ndarray
     stretches: list[explain.Stretch]
@@ -49,12 +50,18 @@ class Explanation:
         y = data.transform(Domain([], model.domain.class_var)).Y
         labelled = not np.isnan(y).all()
         importance = explain.importance(estimator, curves, y if labelled else None)
-        progress(0.4)
-        predicted = model.predict(features).argmax(axis=1)
-        progress(0.7)
-        hardness = None
-        if labelled and hasattr(estimator, "hardness"):
-            hardness = estimator.hardness(curves, y)
+        rated = labelled and hasattr(estimator, "hardness")
+        predicted, hardness = np.empty(len(data), dtype=int), np.empty(len(data)) if rated else None
+        step = max(1, min(BLOCK_ROWS, BLOCK_VALUES // features.shape[1]))
+        for start in range(0, len(data), step):
+            progress(0.3 + 0.7 * start / len(data))
+            rows = slice(start, start + step)
+            predicted[rows] = model.predict(features[rows]).argmax(axis=1)
+            if hardness is not None:
+                hardness[rows] = estimator.hardness(curves[rows], y[rows])
+        if hardness is not None:
+            column = ContinuousVariable(get_unique_names(data.domain, "hardness"), 3)
+            data = data.add_column(column, hardness, to_metas=True)
         stretches = explain.stretches(importance, layout.grid)
         return cls(model, data, groups, importance, stretches, predicted, hardness)
 
@@ -73,13 +80,6 @@ class Explanation:
             rows = np.argsort(-self.hardness, kind="stable")
         cells = list(zip(*columns.values(), strict=True))
         return list(columns), rows, [cells[row] for row in rows]
-
-    def annotated(self) -> Table:
-        """The data, with each curve's hardness where the model has one."""
-        if self.hardness is None:
-            return self.data
-        column = ContinuousVariable(get_unique_names(self.data.domain, "hardness"), 3)
-        return self.data.add_column(column, self.hardness, to_metas=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +120,13 @@ class Verdict:
         others_rows = near[explanation.data.ids[near] != row.ids[0]][:SIMILAR]
         name = model.domain.class_var.values[value]
         return cls(curve, name, chances[value], parts, stretches, others_rows)
+
+
+def span_text(stretch: explain.Stretch, grid: np.ndarray) -> str:
+    """Its ends, with as many decimals as it takes to tell the grid's points apart."""
+    decimals = max(0, int(np.ceil(np.log10(2 / np.diff(grid).min(initial=2)))))
+    ends = (np.format_float_positional(end, decimals, trim="-") for end in stretch[2:4])
+    return " to ".join(ends)
 
 
 def stretch_table(stretches: list[explain.Stretch], channels: tuple[str, ...]) -> Table:

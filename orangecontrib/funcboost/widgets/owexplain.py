@@ -8,9 +8,10 @@ from Orange.base import Model
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
+from Orange.widgets.utils.headerview import HeaderView
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
-from ..adapters.explanations import ORDERS, Explanation, Verdict, stretch_table
+from ..adapters.explanations import ORDERS, Explanation, Verdict, span_text, stretch_table
 from ..adapters.tables import listed
 from ..core.inputs import Progress
 from .plots.explanation import ExplanationPlot
@@ -55,7 +56,7 @@ class OWExplainCurves(BackgroundWidget):
         self.verdict: Verdict | None = None
         self.listed_rows = np.empty(0, dtype=int)
 
-        box = gui.hBox(self.controlArea, "Show")
+        box = gui.vBox(self.controlArea, "Show")
         self.derivative_choice = NameChoice(lambda name: self._show(self.channel, name))
         self.channel_choice = NameChoice(lambda name: self._show(name, self.derivative))
         box.layout().addWidget(self.derivative_choice)
@@ -101,15 +102,10 @@ class OWExplainCurves(BackgroundWidget):
         chosen = self.curve[:1] if self.curve else self.data[self.selection[:1]]
         self.compute(_explain, self.explanation, self.model, self.data, chosen)
 
-    def on_exception(self, ex: Exception) -> None:
-        if self.explanation is None:
-            super().on_exception(ex)
-        else:  # only the chosen curve failed, and another can be chosen
-            self.Error.failed(str(ex))
-            self.on_done((self.explanation, None, None))
-
     def on_done(self, result: tuple | None) -> None:
-        self.explanation, self.verdict, listing = result or (None, None, ([], [], []))
+        self.explanation, listing, self.verdict, problem = result or (None, ([], [], []), None, "")
+        if problem:
+            self.Error.failed(problem)
         if listing:
             self._list_curves(*listing)
         self.back_button.setEnabled(bool(self.explanation and self.selection))
@@ -148,12 +144,13 @@ class OWExplainCurves(BackgroundWidget):
     def _list_stretches(self) -> None:
         rows = [
             (
-                f"{each.start:.4g} to {each.stop:.4g}",
+                span_text(each, self.explanation.model.layout.grid),
                 ", ".join(filter(None, [self.channels[each.channel], ORDERS[each.order]])),
                 f"{abs(each.share):.0%}"
                 + ((" for" if each.share > 0 else " against") if self.verdict else ""),
             )
             for each in self.stretches
+            if self.explanation
         ]
         self.stretch_list.show_rows(["Stretch", "Seen in", "Share"], rows)
 
@@ -194,7 +191,7 @@ class OWExplainCurves(BackgroundWidget):
         return text
 
     def _send(self) -> None:
-        data = self.explanation and self.explanation.annotated()
+        data = self.explanation and self.explanation.data
         self.Outputs.data.send(data)
         self.Outputs.selected.send(data[self.selection] if data and self.selection else None)
         self.Outputs.similar.send(data[self.verdict.similar] if data and self.verdict else None)
@@ -213,15 +210,19 @@ class OWExplainCurves(BackgroundWidget):
 
 def _explain(
     known: Explanation | None, model: Model, data: Table, chosen: Table, progress: Progress
-) -> tuple[Explanation, Verdict | None, Any]:
+) -> tuple[Explanation, Any, Verdict | None, str]:
     explanation = known or Explanation.of(model, data, progress)
-    verdict = Verdict.of(explanation, chosen) if chosen else None
-    return explanation, verdict, None if known else explanation.listing()
+    listing = None if known else explanation.listing()
+    try:
+        return explanation, listing, Verdict.of(explanation, chosen) if chosen else None, ""
+    except ValueError as error:  # the list stays, so that another curve can be chosen
+        return explanation, listing, None, str(error)
 
 
 class _List(QTableView):
     def __init__(self, parent: QWidget):
         super().__init__(showGrid=False, alternatingRowColors=True, wordWrap=False)
+        self.setHorizontalHeader(HeaderView(Qt.Horizontal))  # Qt's own visits every selected row
         self.setModel(RowsModel(parent=self))
         self.setSelectionBehavior(QTableView.SelectRows)
         self.verticalHeader().hide()
@@ -229,18 +230,19 @@ class _List(QTableView):
         self.horizontalHeader().setStretchLastSection(True)
         self.horizontalHeader().setDefaultAlignment(Qt.AlignLeft)
         self.horizontalHeader().setResizeContentsPrecision(30)
-        self.setMinimumWidth(300)
+        self.setMinimumWidth(320)
         self.headings: list[str] = []
         parent.layout().addWidget(self)
 
     def sizeHint(self) -> QSize:
-        return QSize(300, 170)
+        return QSize(320, 170)
 
     def show_rows(self, headings: list[str], rows: Sequence[Sequence[str]]) -> None:
         self.headings = headings
         self.model().wrap(rows)
         self.model().setHorizontalHeaderLabels(headings)
-        self.resizeColumnsToContents()
+        for column in range(len(headings) - 1):  # the last one stretches
+            self.resizeColumnToContents(column)
 
     def table(self) -> list[Sequence[str]]:
         return [self.headings, *self.model()]

@@ -21,6 +21,7 @@ class ExplanationPlot(CurvePlot):
 
     def __init__(self, parent: QWidget):
         super().__init__(parent)
+        self.setMinimumWidth(420)
         self.strip = PlotItem(viewBox=CurveView(), enableMenu=False)
         self.strip.hideButtons()
         self.strip.setFixedHeight(130)
@@ -39,6 +40,9 @@ class ExplanationPlot(CurvePlot):
         self.reset()
         self.strip.clear()
         if explanation is None:
+            for plot in self.plotItem, self.strip:
+                plot.setLabel("left", "")
+                plot.setRange(xRange=(0, 1), yRange=(0, 1))
             return
         data = explanation.groups[order]
         self.show_groups(data, channel, curves=False)
