@@ -90,7 +90,7 @@ def stretches(importance: np.ndarray, grid: ArrayLike) -> list[Stretch]:
     along_grid = np.pad([[[1, 1, 1]]], ((1, 1), (1, 1), (0, 0)))
     runs, _ = ndimage.label(smooth > LEVEL * smooth.max(), along_grid)
     found = [
-        Stretch(c.start, o.start, *grid[[p.start, p.stop - 1]].tolist(), importance[c, o, p].sum())
+        Stretch(c.start, o.start, grid[p.start], grid[p.stop - 1], importance[c, o, p].sum())
         for c, o, p in ndimage.find_objects(runs)
     ]
     found.sort(key=lambda stretch: -stretch.share)

@@ -10,23 +10,23 @@ from ..inputs import Progress, no_progress, part_of
 from ..learners.base import Cases, CurveClassifier, as_curves
 from ..parameters import parameter
 from ..probabilities import best_sharpness, softmax, winners
-from .history import History, choose, held_out_masks
+from .history import History, held_out_masks
 from .logit.columns import as_columns
 from .logit.features import Candidates
-from .logit.newton import newton_rounds
+from .logit.newton import Step, newton_rounds
 from .separation import separation
 
 MOST_CURVES = 20_000  # a larger training set is sampled, with weights
-VIEWS = 48
+MARGIN = 0.5  # by which fewer rounds must lower the summed Brier score; one bad miss costs 2
 
 
 @dataclass(eq=False, repr=False)
 class LogitBoost(CurveClassifier):
     """Adds up distances to stretches of training curves, into the log odds of the classes."""
 
-    n_rounds: int = parameter(8, "Most rounds", low=1, high=100)
+    n_rounds: int = parameter(6, "Most rounds", low=1, high=100)
     n_views: int = parameter(
-        VIEWS, "Views of the curve", low=1, high=500, hint="More are slower, and a little steadier."
+        48, "Views of the curve", low=1, high=500, hint="More are slower, and a little steadier."
     )
     balance_classes: bool = parameter(
         False,
@@ -72,16 +72,16 @@ class LogitBoost(CurveClassifier):
                 candidates.values.compress(~held, axis=1) if held.any() else candidates.values
             )
             unseen = candidates.values.compress(held, axis=1)
-            steps, errors = [], []
+            steps: list[Step] = []
+            training_errors = []
             for step, scores in newton_rounds(training, cases[~held], allowed, self.n_rounds):
                 progress((run + len(steps) / self.n_rounds) / runs)
                 steps.append(step)
-                errors.append(scores)
+                training_errors.append(cases[~held].error(winners(scores)))
             held_scores.append([step.scores(unseen) for step in steps])
-        training_errors = np.array([cases.error(winners(scores)) for scores in errors])
         held_cases = [cases[held] for held in masks]
         self.history_, sharpness = _judge(
-            training_errors, np.concatenate(held_scores, 2), held_cases
+            np.array(training_errors), np.concatenate(held_scores, 2), held_cases
         )
         last = steps[self.history_.kept - 1].sharpened(sharpness)
         self.terms_, self.intercepts_ = candidates.terms(last), last.intercepts
@@ -121,7 +121,9 @@ def _judge(training: np.ndarray, scores: np.ndarray, folds: list[Cases]) -> tupl
     held = Cases.joined(folds)
     sharpness = np.array([best_sharpness(each, held.codes, held.weights) for each in scores])
     brier = ((softmax(scores * sharpness[:, None, None]) - held.members) ** 2).sum(axis=1)
-    kept = choose(brier, held) + 1
+    losses = brier @ held.weights / held.weights.mean()
+    losses[-1] -= MARGIN
+    kept = int(losses.argmin()) + 1
     reason = "Fewer rounds did not do clearly better on held-out curves."
     if kept < count:
         reason = "More rounds made the probabilities worse on held-out curves."

@@ -19,6 +19,7 @@ from ..probabilities import softmax, winners
 from .foreign import ForeignLearner
 from .history import held_out_masks
 from .rounds import Round, Trial, judge
+from .separation import separation
 
 BINS = 24  # a longer window is averaged down to this
 ROUND_REFERENCES = 128
@@ -120,6 +121,7 @@ class VotingBooster(CurveClassifier):
         self.votes_ = np.array([last.vote for last in rounds])
         self.history_, self.sharpness_ = judge(rounds, training, trials, self.n_rounds)
         self.unboosted_ = None if self.history_.kept else unboosted
+        self.separation_ = separation(sample, cases)
 
     def _probabilities(self, sample: Sample) -> np.ndarray:
         if self.unboosted_:

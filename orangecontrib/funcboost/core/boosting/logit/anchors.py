@@ -12,7 +12,7 @@ from .scans import Scan
 REACHES = (0.03, 0.1, 0.2)  # how far a pattern may move, as shares of the grid
 MEASURES = ("in place", "nearby", "anywhere", "how often")
 BLOCK = 2**13  # windows whose distances stay in the processor's cache
-QLOW, QHIGH = 0.02, 0.25
+MATCHING = (0.02, 0.25)  # the share of all windows that count as matches, from and to
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Anchors(Stored):
         shapes[:, :-2] *= -2
         some = windows.reshape(len(windows), -1)
         squared = np.sort(shapes @ some[:, :: some.shape[1] // 400 | 1])
-        close = squared[each, (rng.uniform(QLOW, QHIGH, len(rows)) * squared.shape[1]).astype(int)]
+        close = squared[each, (rng.uniform(*MATCHING, len(rows)) * squared.shape[1]).astype(int)]
         close = close * np.float32(1.001) + np.float32(1e-5) * shapes[:, -1]
         shapes[:, -1] -= close
         reach = max(1, round(REACHES[rng.integers(len(REACHES))] * sample.points / scan.stride))

@@ -8,13 +8,12 @@ from ....saved import Stored
 from ...curves.views import Sample
 from ...inputs import Progress
 from ...learners.base import Cases
-from .anchors import Anchors
+from .anchors import MEASURES, Anchors
 from .columns import ColumnAnchors
 from .newton import Step
 from .scans import spread_scans
 
 ANCHORS = 16  # to a view or a column
-MEASURES = 4  # to an anchor
 CLIP = 4  # standard deviations; a wild curve must not outvote all other terms
 
 
@@ -52,7 +51,7 @@ class Candidates:
         # All classes give equally many anchors: a rare one needs them most.
         odds = cases.weights / cases.shares[cases.codes]
         sources = rng.choice(len(cases), (n_views + extra.shape[1], ANCHORS), p=odds / odds.sum())
-        self._shape = len(sources), MEASURES, ANCHORS
+        self._shape = len(sources), len(MEASURES), ANCHORS
         self._anchors: list[Anchors | ColumnAnchors] = []
         values = np.empty((*self._shape, len(cases)), dtype=np.float32)
         for number, scan in enumerate(spread_scans(sample, n_views, rng)):
@@ -60,7 +59,7 @@ class Candidates:
             anchors = Anchors.cut(scan, sample, sources[number], rng)
             values[number] = anchors.measure(sample)
             self._anchors.append(anchors)
-        _hide_own_match(values[:n_views, :-1], sources[:n_views])
+        _hide_own_match(values[:n_views, :3], sources[:n_views])
         for column in range(extra.shape[1]):
             numbers = ColumnAnchors.cut(column, extra, sources[n_views + column])
             measured = numbers.measure(extra)
@@ -79,9 +78,7 @@ class Candidates:
 
     def terms(self, step: Step) -> list[Terms]:
         """The step's model, with only the anchors that it uses."""
-        slopes = np.zeros((len(step.slopes), len(self.values)), dtype=np.float32)
-        slopes[:, step.chosen] = step.slopes
-        by_view = slopes.reshape(-1, *self._shape).swapaxes(0, 1)
+        by_view = step.slopes.reshape(-1, *self._shape).swapaxes(0, 1)
         return [
             Terms(anchors[used], centre[:, used], scale[:, used], slopes[..., used])
             for anchors, centre, scale, slopes in zip(

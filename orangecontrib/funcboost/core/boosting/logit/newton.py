@@ -1,4 +1,7 @@
-"""The rounds of LogitBoost: take in the features that fit the residuals, then refit them all."""
+"""The rounds of LogitBoost: take in the features that fit the residuals, then refit them all.
+
+Refitting makes the boosting totally corrective, so a few rounds do the work of hundreds.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,74 +12,98 @@ from scipy.linalg import lapack
 from ...learners.base import Cases
 from ...probabilities import softmax
 
-PICKS = 200
-FIRST_RIDGE, LAST_RIDGE = 1.0, 0.003
-LEAST_CURVATURE = 0.02
-GAINPOW = 0
+PICKS = 300
+FIRST_RIDGE, LAST_RIDGE = 2.0, 0.002
+LEAST_CURVATURE = 0.02  # or one mislabelled curve would throw the step
+FEW_CASES = 1000  # up to here the system is solved over the cases, beyond it over the features
 
 
 @dataclass(frozen=True)
 class Step:
-    """The whole model after a round: its score is `slopes` on the `chosen` features, shifted."""
+    """The whole model after a round: a row of `slopes` on all the features for each class."""
 
-    chosen: np.ndarray
     slopes: np.ndarray
     intercepts: np.ndarray
 
     def scores(self, features: np.ndarray) -> np.ndarray:
-        return self.slopes @ features[self.chosen] + self.intercepts[:, None]
+        return self.slopes @ features + self.intercepts[:, None]
 
     def sharpened(self, factor: float) -> "Step":
-        return Step(self.chosen, self.slopes * factor, self.intercepts * factor)
+        return Step(self.slopes * factor, self.intercepts * factor)
 
 
 def newton_rounds(
     features: np.ndarray, cases: Cases, allowed: np.ndarray, n_rounds: int
 ) -> Iterator[tuple[Step, np.ndarray]]:
     """Each round's model with its training scores. `features` has a column for each case."""
-    weights = cases.weights / cases.weights.mean()
-    members = cases.members
-    picks = np.zeros(len(features))  # a feature that is picked again is penalised less
+    weights, members = cases.weights / cases.weights.mean(), cases.members
     prior = np.log(np.maximum(cases.shares, 0.1 / len(cases)))
-    prior -= prior.mean()
     scores = np.repeat(prior[:, None], len(cases), axis=1)
-    count = min(PICKS, np.count_nonzero(allowed))
-    kernel = np.zeros((len(cases),) * 2, dtype=np.float32) if len(cases) < 1200 else None
-    for done, ridge in enumerate(np.geomspace(LAST_RIDGE, FIRST_RIDGE, n_rounds)[::-1], 1):
+    model = (_RidgeByCases if len(cases) <= FEW_CASES else _Ridge)(features)
+    count = min(PICKS, len(features))
+    for ridge in np.geomspace(LAST_RIDGE, FIRST_RIDGE, n_rounds)[::-1]:
         chances = softmax(scores)
         residuals = members - chances
-        pull = (residuals * weights).astype(np.float32) @ features.T
-        gains = np.where(allowed, np.einsum("ij,ij->j", pull, pull), -1)
+        pull = residuals * weights
+        pull = (pull / (np.abs(pull).max() or 1)).astype(np.float32) @ features.T
+        gains = np.einsum("ij,ij->j", pull, pull) * allowed
         picked = np.argpartition(gains, -count)[-count:]
-        picks[picked] += 1
-        chosen = np.flatnonzero(picks)
-        variances = picks[chosen] / picks.sum()
-
+        model.take_in(picked, gains[picked] / (gains[picked].sum() or 1))
         # One curvature a curve, the largest over the classes, lets all classes share one solve.
         curvature = np.maximum(2 * (chances * (1 - chances)).max(axis=0), LEAST_CURVATURE)
         targets = scores - prior[:, None] + residuals / curvature
-        masses = curvature * weights / ridge
-        if kernel is not None:
-            fresh = features[picked]
-            kernel += fresh.T @ fresh
-            system = kernel / picks.sum() + 1
-            system.flat[:: len(system) + 1] += 1 / masses
-            duals = _solve(system, targets.T).T
-            slopes = duals.astype(np.float32) @ features[chosen].T * variances
-            intercepts = duals.sum(axis=1)
-            scores = targets - duals / masses + prior[:, None]
-            yield Step(chosen, slopes.astype(np.float32), intercepts + prior), scores
-        else:
-            roots = np.sqrt(masses).astype(np.float32)
-            design = np.vstack([features[chosen], np.ones_like(roots)])
-            design *= roots
-            system = (design @ design.T).astype(float)
-            system.flat[:: len(system) + 1] += np.append(1 / variances, 1)
-            solution = _solve(system, design @ (targets * roots).astype(np.float32).T).T
-            step = Step(chosen, solution[:, :-1].astype(np.float32), solution[:, -1] + prior)
-            scores = step.scores(features)
-            yield step, scores
+        step, scores = model.fit(targets, curvature * weights / ridge)
+        scores += prior[:, None]
+        yield Step(step.slopes, step.intercepts + prior), scores
 
 
-def _solve(system: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return lapack.dposv(system.T, right, overwrite_a=True, lower=True)[1]
+class _Ridge:
+    """Weighted ridge regression. The more a feature has gained, the less it is penalised."""
+
+    def __init__(self, features: np.ndarray) -> None:
+        self.features = features
+        self.gains = np.zeros(len(features), dtype=np.float32)
+        self.rounds = 0
+
+    def take_in(self, picked: np.ndarray, gains: np.ndarray) -> None:
+        self.gains[picked] += gains
+        self.rounds += 1
+
+    def fit(self, targets: np.ndarray, masses: np.ndarray) -> tuple[Step, np.ndarray]:
+        chosen, roots = np.flatnonzero(self.gains), np.sqrt(masses).astype(np.float32)
+        design = np.vstack([self.features[chosen], np.ones_like(roots)])
+        design *= roots
+        penalties = np.append(self.rounds / self.gains[chosen].astype(float), 1)
+        right = design @ (targets * roots).astype(np.float32).T
+        solution = _solve(design @ design.T, penalties, right).T
+        slopes = np.zeros((len(targets), len(self.features)), dtype=np.float32)
+        slopes[:, chosen] = solution[:, :-1]
+        step = Step(slopes, solution[:, -1])
+        return step, step.scores(self.features)
+
+
+class _RidgeByCases(_Ridge):
+    """The same fit through the products of the cases, which each round only adds to."""
+
+    def __init__(self, features: np.ndarray) -> None:
+        super().__init__(features)
+        self.products = np.zeros((features.shape[1],) * 2, dtype=np.float32)
+
+    def take_in(self, picked: np.ndarray, gains: np.ndarray) -> None:
+        super().take_in(picked, gains)
+        fresh = self.features[picked] * np.sqrt(gains)[:, None]
+        self.products += fresh.T @ fresh + 1
+
+    def fit(self, targets: np.ndarray, masses: np.ndarray) -> tuple[Step, np.ndarray]:
+        duals = _solve(self.products, self.rounds / masses, targets.T).T
+        slopes = duals.astype(np.float32) @ self.features.T * self.gains
+        intercepts = duals.sum(axis=1) * self.rounds
+        return Step(slopes, intercepts), targets - duals * self.rounds / masses
+
+
+def _solve(products: np.ndarray, penalties: np.ndarray, right: np.ndarray) -> np.ndarray:
+    system = products.astype(float)
+    system.flat[:: len(system) + 1] += penalties
+    _, solution, failed = lapack.dposv(system.T, right, lower=True, overwrite_a=True)
+    # Rounding in the products can outweigh a very small penalty.
+    return _solve(products, 10 * penalties, right) if failed else solution

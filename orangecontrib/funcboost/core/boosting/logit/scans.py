@@ -9,18 +9,17 @@ from numpy.lib.stride_tricks import as_strided
 from ....saved import Stored
 from ...curves.views import QUANTUM, Rows, Sample, View
 
-BINS = 11
+BINS = 9
 # The derivative, and what is ignored: nothing, the window's level, or its level and its size.
 KINDS = [(0, "raw"), (0, "scaled"), (1, "scaled"), (0, "centred"), (1, "raw"), (2, "scaled")]
 GOLDEN = (5**0.5 - 1) / 2
-POWER = 1.3
-FLOOR = 0.1
-PAD = 0.5
+SHORT_BIAS = 1.3  # above 1, short windows are drawn more often
+FLOOR = 0.1  # of the typical energy of a window
 
 
 @dataclass(frozen=True)
 class Scan(Stored):
-    """`view` is the window at its first place, half off the curve, which is taken as level there."""
+    """`view` is the window at its first place, half off the curve, which is level there."""
 
     view: View
     form: str
@@ -85,12 +84,12 @@ def spread_scans(sample: Sample, count: int, rng: np.random.Generator) -> Iterat
         order = min(order, sample.points - 1)
         bins = min(BINS, sample.points - order)
         longest = sample.points // (bins + order)
-        size = ((offset + number * GOLDEN) % 1) ** POWER
+        size = ((offset + number * GOLDEN) % 1) ** SHORT_BIAS
         step = min(longest, int((sample.points / (bins + order) + 1) ** size))
         step -= step % 2 * (step > 3)  # a whole number of strides
         span = (bins + order) * step
         stride = max(1, step // 2)
-        overhang = int(span * PAD) // stride * stride
+        overhang = span // 2 // stride * stride
         places = -(-(sample.points - span + 2 * overhang) // stride) + 1
         channel = int(channels[(number + number // len(KINDS)) % sample.channels])
         yield Scan(View(channel, order, -overhang, bins, step), form, places)
