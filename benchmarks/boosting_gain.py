@@ -7,29 +7,15 @@ cross-validates within the training parts.
 import sys
 
 import numpy as np
-from common import DATA, print_table
+from common import print_table
 from slides import LEARNERS, WAYS, accuracies
-
-from orangecontrib.funcboost.core.validation.folds import patient_folds
+from ucr import NAMES, official_split, training_folds
 
 SEEDS = 3
 
 
-def part(name, which):
-    table = np.loadtxt(DATA / "ucr" / f"{name}_{which}.tsv")
-    return table[:, 1:], table[:, 0]
-
-
-def on_test_part(name):
-    train, test = part(name, "TRAIN"), part(name, "TEST")
-    return np.mean([accuracies(None, train, test, seed) for seed in range(SEEDS)], axis=0)
-
-
-def within_training_part(name):
-    X, y = part(name, "TRAIN")
-    masks = patient_folds(y, n_folds=4) == np.arange(4)[:, None]
-    scores = [accuracies(None, (X[~held], y[~held]), (X[held], y[held])) for held in masks]
-    return np.average(scores, axis=0, weights=masks.sum(axis=1))
+def mean_accuracies(splits):
+    return np.mean([accuracies(None, *split, seed) for split in splits for seed in range(SEEDS)], 0)
 
 
 def gain(boosted, alone):
@@ -38,9 +24,8 @@ def gain(boosted, alone):
     return f"{boosted.mean():.1f} ({change.mean():+.1f}; {better} better, {worse} worse)"
 
 
-def main(score):
-    names = sorted(path.name.split("_")[0] for path in (DATA / "ucr").glob("*_TRAIN.tsv"))
-    scores = np.array([score(name) for name in names])
+def main(splits):
+    scores = np.array([mean_accuracies(splits(name)) for name in NAMES])
     print_table(
         ["Learner", *WAYS],
         [
@@ -49,8 +34,8 @@ def main(score):
         ],
     )
     cells = [[" / ".join(f"{way:.0f}" for way in ways) for ways in table] for table in scores]
-    print_table(["Set", *LEARNERS], np.column_stack([names, cells]))
+    print_table(["Set", *LEARNERS], np.column_stack([NAMES, cells]))
 
 
 if __name__ == "__main__":
-    main(within_training_part if "--training" in sys.argv else on_test_part)
+    main(training_folds if "--training" in sys.argv else official_split)

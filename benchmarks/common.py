@@ -2,6 +2,7 @@
 
 import os
 import time
+from itertools import chain
 from pathlib import Path
 
 DATA = Path(os.environ.get("FUNCBOOST_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -9,7 +10,7 @@ DATA = Path(os.environ.get("FUNCBOOST_DATA", Path(__file__).parents[2] / "shared
 
 def print_table(header, rows):
     """Print a Markdown table, ready for doc/."""
-    for cells in [header, ["---"] * len(header), *rows]:
+    for cells in chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
     print()
 
