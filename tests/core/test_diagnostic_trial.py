@@ -110,6 +110,12 @@ def test_a_rare_disease_gets_no_figures():
     assert [np.isnan(f.auc.value) for f in findings] == [f.disease == 2 for f in findings]
 
 
+def test_a_disease_with_three_patients_leaves_the_mean_in_doubt():
+    y = np.r_[2, 2, 2, np.arange(600) % 2]
+    _, rare, mean, *_ = run(Trial(y, healthy=0), noisy_chances(y, 3, strength=4)).findings
+    assert mean.auc.value - mean.auc.low >= (rare.auc.value - rare.auc.low) / 2 > 0.3
+
+
 @pytest.mark.parametrize(
     ("y", "patients", "message"),
     [

@@ -244,6 +244,7 @@ def test_an_ambiguous_file_names_the_cause_and_an_option_settles_it(
     [
         ("", "no rows"),
         ("1,2,3,class\n", "no curves"),
+        ("a_1,a_2,a_3,b_1,b_2,class\n", "no curves"),
         ("1,2,2.0,class\n4,5,3,a\n", "grid value 2 occurs twice"),
         ("1,2,3,class\n4,5,3,a\n\n4,<0.1,3,b\n4,2,2,a\n", "Row 4, column 2 .* holds '<0.1'"),
         ("1,2,3,class\n4,5,3,a\n4,5,5,3,b\n4,2,2,a\n", "more cells"),

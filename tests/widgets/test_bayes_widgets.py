@@ -161,7 +161,7 @@ class TestPatientReport(WidgetTest):
             assert "<b>AF: " in text
             assert "Compared with: healthy, MI." in text
             assert text.count("are not excluded") == 2
-            for words in ("For: <b>", "research only", "cohort's mix", "not assessed"):
+            for words in ("Odds\n<b>", "research only", "cohort's mix", "not assessed"):
                 assert words in text
             assert "&lt;b&gt;AF" in report_of(self.widget)
 

@@ -6,6 +6,8 @@ from unittest.mock import patch
 
 import edfio
 import numpy as np
+from AnyQt.QtCore import Qt
+from AnyQt.QtTest import QTest
 from Orange.classification import RandomForestLearner
 from Orange.data import Domain, StringVariable, Table
 from Orange.widgets.tests.base import WidgetTest
@@ -93,6 +95,16 @@ class TestImportECG(Recordings, WidgetTest):
         assert self.output() is None and "sampling rate" in str(widget.Error.no_recordings)
         widget.rate_spin.setValue(250)
         assert self.output().get_column("duration") == [60] and not widget.Error.active
+
+    def test_a_lead_with_an_odd_name_can_be_typed(self):
+        edfio.Edf([edfio.EdfSignal(simulate_ecg()[0], 250, label="Chest")]).write(
+            self.folder / "a.edf"
+        )
+        widget = self.opened(paths=[str(self.folder)])
+        assert "it has Chest" in str(widget.Error.no_recordings)
+        widget.lead_combo.setEditText("chest")
+        QTest.keyClick(widget.lead_combo, Qt.Key_Return)
+        assert texts(self.output(), "lead") == ["Chest"]
 
     def test_paths_follow_the_workflow_and_a_lost_folder_is_named(self):
         shutil.copytree(SIMULATED["new"], self.folder / "ecg")

@@ -73,8 +73,10 @@ class OWImportECG(RecordingsWidget):
         gui.button(row, self, "Reload", self.reload, autoDefault=False)
         form = QFormLayout()
         box.layout().addLayout(form)
-        self.lead_combo = QComboBox(toolTip="Automatic: II, or else the first ECG lead.")
-        self.lead_combo.activated.connect(lambda: self.set_lead(self.lead_combo.currentData()))
+        # Editable, as files with no channel named like an ECG lead add nothing to its list.
+        self.lead_combo = QComboBox(editable=True)
+        self.lead_combo.setToolTip("Automatic: II, or else the first ECG lead. Or type a name.")
+        self.lead_combo.textActivated.connect(self.set_lead)
         form.addRow("Lead:", self.lead_combo)
         self.rate_spin = QDoubleSpinBox(maximum=RATES[1], suffix=" Hz", keyboardTracking=False)
         self.rate_spin.setSpecialValueText("From the files")
@@ -125,7 +127,7 @@ class OWImportECG(RecordingsWidget):
         self.reload()
 
     def set_lead(self, lead: str) -> None:
-        self.lead = lead
+        self.lead = "" if lead == AUTOMATIC else lead.strip()
         self.reload()
 
     def set_rate(self, rate: float) -> None:
@@ -157,9 +159,9 @@ class OWImportECG(RecordingsWidget):
         self.Warning.notes(" ".join(cohort.notes), shown=bool(cohort.notes))
 
         self.lead_combo.clear()
-        for lead in dict.fromkeys(["", *cohort.leads[:200], self.lead]):
-            self.lead_combo.addItem(lead or AUTOMATIC, lead)
-        self.lead_combo.setCurrentIndex(self.lead_combo.findData(self.lead))
+        leads = list(dict.fromkeys([AUTOMATIC, *cohort.leads[:200], self.lead or AUTOMATIC]))
+        self.lead_combo.addItems(leads)
+        self.lead_combo.setCurrentIndex(leads.index(self.lead or AUTOMATIC))
         found = "" if self.sheet else " (found with the recordings)"
         self.sheet_label.setText(cohort.sheet.name + found if cohort.sheet else "No sheet")
         self.summary = _summary(table) if table else []

@@ -138,7 +138,11 @@ class Coding(Stored):
         elif self.letters not in coded.codograms:
             reason = f"It cannot be written in the letters {self.letters}. Change the alphabet."
         elif (total := self._total(coded)) < (self.words or 1):
-            reason = f"Too short: it has {total} words, and a row needs {self.words or 1}."
+            needed = self.words or 1
+            reason = (
+                f"Too short: it gives {total} words, and {needed} are needed. "
+                f"That takes {needed + self.length + 1} clean beats in a row."
+            )
         else:
             rows, size = self.row_count(coded), self.words or total
             words = words_in(coded.codograms[self.letters], self.letters, self.length)

@@ -124,7 +124,9 @@ def _candidates(channels: list[Channel], lead: str | int | None, file: str) -> l
     if lead is None:
         if found := ecg_channels(channels):
             return found
-        raise FileError(f"{file} holds no ECG: it has {names}. If one is an ECG, choose that lead.")
+        raise FileError(
+            f"{file} holds no ECG: it has {names}. If one is an ECG, enter its name as the lead."
+        )
     if channel := named_channel(channels, lead):
         return [channel]
     raise FileError(f"{file} has no lead {lead}. It has {names}.")

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from ..inputs import Progress, encode_groups, no_progress, part_of
 from .folds import patient_folds
-from .rates import Estimate, Tally, best_threshold, estimates, resample
+from .rates import Estimate, Tally, best_threshold, estimates, mean_estimate, resample
 
 HEALTHY, EVERYONE = "healthy", "everyone else"
 # One to test on, one to choose the threshold on, and one to learn from.
@@ -173,8 +173,8 @@ class Trial:
                 rates = np.ma.masked_invalid(samples[[f.against == against for f, _ in tallies]])
                 ill, others = np.transpose([finding.patients for finding in lines])
                 mean = Finding(None, against, features=float(np.mean([f.features for f in lines])))
-                mean.auc, mean.sensitivity, mean.specificity = estimates(
-                    rates.mean(axis=0).filled(np.nan), ill.sum(), others.min()
-                )
+                resampled = estimates(rates.mean(axis=0).filled(np.nan), ill.sum(), others.min())
+                parts = zip(*((f.auc, f.sensitivity, f.specificity) for f in lines), strict=True)
+                mean.auc, mean.sensitivity, mean.specificity = map(mean_estimate, resampled, parts)
                 means.append(mean)
         return means

@@ -82,6 +82,14 @@ def resample(
     return np.concatenate(samples, axis=2)
 
 
+def mean_estimate(resampled: Estimate, parts: Sequence[Estimate]) -> Estimate:
+    """The estimate of a mean over diseases, widened by the doubt that rare ones bring to it."""
+    values, lows, highs = np.transpose(parts)
+    below, above = (float(np.linalg.norm(ends - values)) / len(parts) for ends in (lows, highs))
+    value, low, high = resampled
+    return Estimate(value, min(low, value - below), max(high, value + above))
+
+
 def estimates(samples: np.ndarray, ill: int, others: int) -> list[Estimate]:
     """From one comparison's rates x samples, and its numbers of patients."""
     found = []

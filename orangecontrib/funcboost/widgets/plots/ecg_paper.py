@@ -157,7 +157,7 @@ class Overview(TimePlot):
     def __init__(self, parent: QWidget):
         super().__init__(parent, "per minute")
         self.setFixedHeight(110)
-        self.window_span = Spans((31, 111, 180, 170))
+        self.window_span = Spans((31, 111, 180, 70))
         self.addItem(self.window_span, ignoreBounds=True)
 
     def show_beats(self, beats: Beats | None) -> None:

@@ -1,6 +1,7 @@
 """One recording's report as HTML, for the widget and for print."""
 
 import math
+from itertools import zip_longest
 
 from ...adapters.patient_report import PatientReports, Reason
 from .report import plain
@@ -32,7 +33,7 @@ def patient_page(reports: PatientReports, index: int) -> str:
         facts.append(f"Each number is the mean over its {len(recording.rows)} beats or windows.")
     parts.append(f"<p>{'<br>'.join(facts)}</p>")
     if not len(recording.rows):
-        parts.append("<p><b>No result.</b> This recording cannot be judged. Record it again.</p>")
+        parts.append("<p><b>No result.</b> This recording cannot be judged.</p>")
         notes = [RESEARCH_ONLY]
     else:
         reasons = reports.reasons(recording)
@@ -41,8 +42,8 @@ def patient_page(reports: PatientReports, index: int) -> str:
         notes = [RESEARCH_ONLY, COHORT_MIX, *[UNCALIBRATED] * (not reports.calibrated)]
         if reasons:
             notes.append(
-                "In brackets after a feature: its value here, and the factor by which it changes "
-                f"the odds of the disease against {plain(reports.model.reference_name)}."
+                "Value: for a trigram, how often it occurs. Odds: what that does to the odds of "
+                f"the disease against {plain(reports.model.reference_name)}."
             )
         else:
             notes.append("This kind of model does not say which features spoke for a disease.")
@@ -56,14 +57,22 @@ def _disease(
     lines = [f"Compared with: {plain(', '.join(reports.compared_with(name)))}. {NOT_EXCLUDED}"]
     if share is not None:
         lines.append(f"In the training cohort: {percent(share)}.")
-    for title, side in zip(("For", "Against"), reasons or (), strict=False):
-        if side:
-            lines.append(f"<b>{title}:</b> {', '.join(map(_reason, side))}")
-    return f"<h3>{plain(name)}: {percent(chance)}</h3><p>{'<br>'.join(lines)}</p>"
+    heading = f"<h3>{plain(name)}: {percent(chance)}</h3><p>{'<br>'.join(lines)}</p>"
+    return heading + (_reasons(*reasons) if reasons and any(reasons) else "")
 
 
-def _reason(reason: Reason) -> str:
+def _reasons(pros: list[Reason], cons: list[Reason]) -> str:
+    titles = "Speaks for", "Value", "Odds", "Speaks against", "Value", "Odds"
+    rows = [[f"<b>{title}</b>" for title in titles]]
+    rows += [[*_cells(pro), *_cells(con)] for pro, con in zip_longest(pros, cons)]
+    cell = '<td style="padding-right: 18px">{}</td>'.format
+    return f"<table>{''.join('<tr>' + ''.join(map(cell, row)) + '</tr>' for row in rows)}</table>"
+
+
+def _cells(reason: Reason | None) -> list[str]:
+    if reason is None:
+        return [""] * 3
     factor = math.exp(min(abs(reason.log_odds), 7))
-    size = "1000+" if factor > 1000 else f"{factor:.3g}"
+    size = "1000+" if factor > 999 else f"{factor:.3g}"
     sign = "&times;" if reason.log_odds > 0 else "&divide;"
-    return f"{plain(reason.feature)}&nbsp;({reason.value:.4g},&nbsp;{sign}{size})"
+    return [plain(reason.feature), f"{reason.value:.4g}", f"{sign} {size}"]

@@ -40,7 +40,8 @@ def gather(curves: Sequence[Sequence[Trace]], channels: list[str], name: str) ->
     That grid holds every observed point, unless it would be mostly gaps; then it is even.
     """
     grids = [at for curve in curves for at, _ in curve]
-    longest = max(map(len, grids))
+    if not (longest := max(map(len, grids), default=0)):
+        raise FileError(f"{name} has a header but no curves.")
     check_size(len(grids) * longest, name)
     grid = np.unique(np.concatenate(list({at.tobytes(): at for at in grids}.values())))
     exact, notes = len(grid) <= 2 * longest, []
