@@ -52,7 +52,7 @@ def best_of_scikit_fda(train, test):
 
     train, test = ((FDataGrid(X), y.astype(int)) for X, y in (train, test))
     models = [
-        peers.KNeighborsClassifier(1),
+        peers.KNeighborsClassifier(n_neighbors=1),
         peers.KNeighborsClassifier(),
         peers.NearestCentroid(),
         peers.MaximumDepthClassifier(),

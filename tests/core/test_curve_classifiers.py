@@ -20,6 +20,7 @@ from orangecontrib.funcboost.core import (
     DepthClassifier,
     DistanceDiscriminant,
     KernelNeighbors,
+    LogitBoost,
     NeighborBoost,
 )
 
@@ -30,6 +31,7 @@ MODELS = [
     *LEARNERS,
     KernelNeighbors(local=True),
     *(boost(base, n_rounds=6) for boost in (AdaBoost, NeighborBoost) for base in LEARNERS),
+    LogitBoost(n_views=12),
 ]
 GRID = np.linspace(0, 1, 24)
 

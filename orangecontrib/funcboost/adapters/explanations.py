@@ -114,8 +114,9 @@ class Verdict:
             for each in explain.stretches(side / side.sum(), grid)
         ]
         stretches.sort(key=lambda each: -abs(each.share))
+        known = explanation.groups[0].curves
         near = explain.similar(
-            model.estimator, curves[0], explanation.groups[0].curves, SIMILAR + 1
+            model.estimator, curves[0], known, explanation.importance, SIMILAR + 1
         )
         others_rows = near[explanation.data.ids[near] != row.ids[0]][:SIMILAR]
         name = model.domain.class_var.values[value]

@@ -97,11 +97,12 @@ def stretches(importance: np.ndarray, grid: ArrayLike) -> list[Stretch]:
     return found[:1] + [stretch for stretch in found[1:] if stretch.share >= LEAST_SHARE]
 
 
-def similar(model: Booster, curve: ArrayLike, X: ArrayLike, count: int = 5) -> np.ndarray:
-    """The rows of X nearest to the curve, in the places and derivatives that the model uses."""
+def similar(
+    model: Booster, curve: ArrayLike, X: ArrayLike, weights: np.ndarray, count: int = 5
+) -> np.ndarray:
+    """The rows of X nearest to the curve, with places weighed by their `importance`."""
     sample, usable = model._sample(X)
     one, _ = model._sample(np.asarray(curve)[None])
-    weights = importance(model, X)
     distances = np.zeros(sample.size)
     for view in (view for order in range(3) for view in sample.whole(order)):
         if (weight := weights[view.channel, view.order]).any():

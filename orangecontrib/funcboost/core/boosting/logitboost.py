@@ -121,11 +121,16 @@ def _judge(training: np.ndarray, scores: np.ndarray, folds: list[Cases]) -> tupl
     held = Cases.joined(folds)
     sharpness = np.array([best_sharpness(each, held.codes, held.weights) for each in scores])
     brier = ((softmax(scores * sharpness[:, None, None]) - held.members) ** 2).sum(axis=1)
-    losses = brier @ held.weights / held.weights.mean()
-    losses[-1] -= MARGIN
-    kept = int(losses.argmin()) + 1
+    gains = (brier[-1] - brier) * held.weights / held.weights.mean()
+    evidence = [each.sum() - _luck_of_patients(each, held.patients) for each in gains]
+    kept = int(np.argmax(evidence)) + 1 if max(evidence) > MARGIN else count
     reason = "Fewer rounds did not do clearly better on held-out curves."
     if kept < count:
         reason = "More rounds made the probabilities worse on held-out curves."
     errors = np.array([held.error(winners(each)) for each in scores])
     return History(training, errors, None, kept, reason), float(sharpness[kept - 1])
+
+
+def _luck_of_patients(gains: np.ndarray, patients: np.ndarray) -> float:
+    """Two standard errors of the summed gains, from a patient's curves going the same way."""
+    return 2 * np.sqrt(max(0, (np.bincount(patients, gains) ** 2).sum() - gains @ gains))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..curves.grid import derivative
 from ..curves.views import Sample
 from ..learners.base import Cases
 
@@ -15,15 +16,17 @@ def separation(sample: Sample, cases: Cases) -> np.ndarray:
     spread alone.
     """
     some = cases.at_most(ROWS, np.random.default_rng(0))
-    weights = (some.weights / some.weights.sum()).astype(np.float32)
-    totals = (some.members * weights / np.sqrt(some.shares + 1e-30)[:, None]).astype(np.float32).T
+    weights = some.weights / some.weights.sum()
+    totals = (some.members * weights / np.sqrt(some.shares + 1e-30)[:, None]).T
+    curves = sample.curves[some.rows]
     shares = np.zeros((sample.channels, 3, sample.points), dtype=np.float32)
     for order in range(3):
-        for view in sample.whole(order):
-            values, share = sample.means(view, some.rows), shares[view.channel, order]
+        for channel in range(sample.channels):
+            values = derivative(curves[:, channel], sample.grid, order).T
+            share = shares[channel, order]
             for _ in range(2):
                 values = values - (values @ weights)[:, None]
                 between = ((values @ totals) ** 2).sum(axis=1)
-                np.maximum(share, between / (values**2 @ weights + 1e-30), out=share)
+                np.maximum(share, between / (values**2 @ weights + 1e-18), out=share)
                 values = np.abs(values)
     return shares

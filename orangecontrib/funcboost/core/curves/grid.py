@@ -1,6 +1,7 @@
 """Calculus on a grid that may be uneven. Curves run along the last axis."""
 
 import numpy as np
+from numpy.polynomial.polynomial import polyvander
 from numpy.typing import ArrayLike
 from scipy import sparse
 
@@ -55,7 +56,7 @@ def derivative_matrix(grid: np.ndarray, order: int) -> sparse.csr_array:
     first = np.clip(np.arange(points) - width // 2, 0, points - width)
     near = first[:, None] + np.arange(width)
     span = grid[near[:, -1:]] - grid[near[:, :1]]
-    powers = ((grid[near] - grid[:, None]) / span)[..., None] ** np.arange(min(3, width))
+    powers = polyvander((grid[near] - grid[:, None]) / span, min(2, width - 1))
     q, r = np.linalg.qr(powers)
     weights = order * np.linalg.solve(r, q.swapaxes(1, 2))[:, order] / span**order  # 2! is 2
     return sparse.csr_array((weights.ravel(), near.ravel(), np.arange(points + 1) * width))

@@ -65,8 +65,8 @@ class Sample:
     def __init__(self, curves: np.ndarray, grid: np.ndarray, units: Units) -> None:
         self.curves = units.standardize(curves)
         self.size, self.channels, self.points = curves.shape
-        self._grid = (grid - grid[0]) / (grid[-1] - grid[0] or 1)
-        self._weights = trapezoid_weights(self._grid) * self.points
+        self.grid = (grid - grid[0]) / (grid[-1] - grid[0] or 1)
+        self._weights = trapezoid_weights(self.grid) * self.points
         self.positions = np.append(0, self._weights.cumsum())
         self._integrals: dict[tuple[int, int], np.ndarray] = {}
 
@@ -77,7 +77,7 @@ class Sample:
     def integral(self, channel: int, order: int) -> np.ndarray:
         """The running integral of a derivative at each of `positions`, in quanta."""
         if (channel, order) not in self._integrals:
-            terms = derivative(self.curves[:, channel], self._grid, order)
+            terms = derivative(self.curves[:, channel], self.grid, order)
             if order:  # steep where grid points nearly coincide; squares must fit in float32
                 terms.clip(-1e13, 1e13, out=terms)
             terms = terms * (self._weights / QUANTUM)

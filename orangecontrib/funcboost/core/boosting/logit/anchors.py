@@ -11,7 +11,7 @@ from .scans import Scan
 
 REACHES = (0.03, 0.1, 0.2)  # how far a pattern may move, as shares of the grid
 MEASURES = ("in place", "nearby", "anywhere", "how often")
-BLOCK = 2**13  # windows whose distances stay in the processor's cache
+BLOCK = 2**14  # windows whose distances stay in the processor's cache
 MATCHING = (0.02, 0.25)  # the share of all windows that count as matches, from and to
 
 

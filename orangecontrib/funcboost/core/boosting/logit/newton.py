@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import helmert, lapack
 
 from ...learners.base import Cases
 from ...probabilities import softmax
@@ -41,10 +41,12 @@ def newton_rounds(
     scores = np.repeat(prior[:, None], len(cases), axis=1)
     model = (_RidgeByCases if len(cases) <= FEW_CASES else _Ridge)(features)
     count = min(PICKS, len(features))
+    # Scores sum to zero over the classes, so one row fewer is fitted: with two classes, half.
+    contrasts = helmert(cases.n_classes).astype(np.float32)
     for ridge in np.geomspace(LAST_RIDGE, FIRST_RIDGE, n_rounds)[::-1]:
         chances = softmax(scores)
         residuals = members - chances
-        pull = residuals * weights
+        pull = contrasts @ residuals * weights
         pull = (pull / (np.abs(pull).max() or 1)).astype(np.float32) @ features.T
         gains = np.einsum("ij,ij->j", pull, pull) * allowed
         picked = np.argpartition(gains, -count)[-count:]
@@ -52,9 +54,9 @@ def newton_rounds(
         # One curvature a curve, the largest over the classes, lets all classes share one solve.
         curvature = np.maximum(2 * (chances * (1 - chances)).max(axis=0), LEAST_CURVATURE)
         targets = scores - prior[:, None] + residuals / curvature
-        step, scores = model.fit(targets, curvature * weights / ridge)
-        scores += prior[:, None]
-        yield Step(step.slopes, step.intercepts + prior), scores
+        step, fitted = model.fit(contrasts @ targets, curvature * weights / ridge)
+        scores = contrasts.T @ fitted + prior[:, None]
+        yield Step(np.dot(contrasts.T, step.slopes), step.intercepts @ contrasts + prior), scores
 
 
 class _Ridge:

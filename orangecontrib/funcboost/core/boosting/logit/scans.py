@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from ....saved import Stored
 from ...curves.views import QUANTUM, Rows, Sample, View
@@ -28,7 +27,7 @@ class Scan(Stored):
 
     @property
     def stride(self) -> int:
-        return max(1, self.view.step // 2)
+        return _stride(self.view.step)
 
     def extent(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first point that the window covers at these places, and the one after the last."""
@@ -39,21 +38,28 @@ class Scan(Stored):
         """The bin means, or their derivative, at every stride: a column for each curve."""
         view, lag = self.view, self.view.step // self.stride
         count = self.places + (view.bins + view.order - 1) * lag
-        first = (view.start + np.arange(count) * self.stride).clip(0, sample.points - view.step)
+        first = np.arange(view.start, view.start + count * self.stride, self.stride)
+        first = np.minimum(np.maximum(first, 0), sample.points - view.step)
         last = first + view.step
         integral = sample.integral(view.channel, 0)[:, rows]
         widths = (sample.positions[last] - sample.positions[first])[:, None]
-        series = (integral[last] - integral[first]) * (QUANTUM / widths)
+        series = integral[last]
+        series -= integral[first]
+        series *= QUANTUM / widths
         for _ in range(view.order):
             widths = (widths[lag:] + widths[:-lag]) / 2
-            series = (series[lag:] - series[:-lag]) * (view.step / widths)
-        return series.astype(np.float32)
+            series = series[lag:] - series[:-lag]
+            series *= view.step / widths
+        if widths.min() < 1e-2:  # steep where grid points nearly coincide; squares must fit float32
+            series.clip(-1e13, 1e13, out=series)
+        return series.astype(np.float32, order="C")
 
     def windows(self, series: np.ndarray) -> np.ndarray:
         """(bins + 2, places, curves): the bins, their energy and a one, for one product."""
         bins, (down, across) = self.view.bins, series.strides
         lag = self.view.step // self.stride
-        taps = as_strided(series, (bins, self.places, series.shape[1]), (lag * down, down, across))
+        size = bins, self.places, series.shape[1]
+        taps = np.ndarray(size, series.dtype, series, strides=(lag * down, down, across))
         windows = np.empty((bins + 2, *taps.shape[1:]), dtype=np.float32)
         shape, energy = windows[:bins], windows[bins]
         if self.form == "raw":
@@ -71,8 +77,13 @@ class Scan(Stored):
     def fitted(self, series: np.ndarray) -> "Scan":
         if self.form != "scaled":
             return self
-        energy = np.median(self.windows(series)[-2].mean(axis=0))
-        return replace(self, floor=float(FLOOR * energy + 1e-12))
+        energies = np.sort(self.windows(series)[-2].sum(axis=0)) / self.places
+        return replace(self, floor=float(FLOOR * energies[len(energies) // 2] + 1e-12))
+
+
+def _stride(step: int) -> int:
+    """Half a bin, but a whole one for short bins, whose many places take most of the time."""
+    return step if step <= 3 else step // 2
 
 
 def spread_scans(sample: Sample, count: int, rng: np.random.Generator) -> Iterator[Scan]:
@@ -86,9 +97,9 @@ def spread_scans(sample: Sample, count: int, rng: np.random.Generator) -> Iterat
         longest = sample.points // (bins + order)
         size = ((offset + number * GOLDEN) % 1) ** SHORT_BIAS
         step = min(longest, int((sample.points / (bins + order) + 1) ** size))
-        step -= step % 2 * (step > 3)  # a whole number of strides
+        step -= step % _stride(step)
         span = (bins + order) * step
-        stride = max(1, step // 2)
+        stride = _stride(step)
         overhang = span // 2 // stride * stride
         places = -(-(sample.points - span + 2 * overhang) // stride) + 1
         channel = int(channels[(number + number // len(KINDS)) % sample.channels])
