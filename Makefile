@@ -19,7 +19,7 @@ else
 SUDO = sudo
 endif
 
-.PHONY: demo test lint screenshots fixtures libraries
+.PHONY: demo test lint screenshots fixtures libraries compare speed
 
 demo: $(VENV)/installed
 	@if [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ] || [ "$$(uname)" = Darwin ]; \
@@ -39,6 +39,18 @@ screenshots: $(VENV)/installed
 
 fixtures: $(VENV)/installed
 	$(BIN)/python tests/saved_work/write.py
+
+# The peers pin other versions of our libraries, so they get an environment of their own.
+compare: .venv-peers/installed
+	.venv-peers/bin/python benchmarks/logitboost.py $(ONLY)
+
+speed: .venv-peers/installed
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv-peers/bin/python benchmarks/speed.py $(ONLY)
+
+.venv-peers/installed: setup.py benchmarks/peers.txt | libraries
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install -q $(QT) -r benchmarks/peers.txt -e .
+	@touch $@
 
 libraries:
 	@if command -v apt-get >/dev/null && \

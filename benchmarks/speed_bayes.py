@@ -4,7 +4,7 @@ import os
 from functools import partial
 
 import numpy as np
-from common import cpu_time, print_table
+from common import cpu_time
 from sklearn.feature_selection import SelectKBest, chi2
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import MultinomialNB
@@ -98,11 +98,3 @@ def rows():
             for name, work, core in through_orange(X, y):
                 peer = ("our core", timed(core, X, y)) if core else (None, None)
                 yield f"Naive Bayes {name}", size, cpu_time(work), *peer
-
-
-if __name__ == "__main__":
-    lines = (
-        [feature, size, f"{ours:.3f}", peer or "", f"{theirs / ours:.2f}x" if peer else ""]
-        for feature, size, ours, peer, theirs in rows()
-    )
-    print_table(["Feature", "Size", "Seconds", "Peer", "Ours is faster by"], lines)

@@ -7,11 +7,17 @@ import tracemalloc
 import warnings
 from functools import partial
 
-from common import cpu_time, print_table
+from common import cpu_time
 from sklearn.ensemble import AdaBoostClassifier
 from slides import LEARNERS
 
-from orangecontrib.funcboost.core import AdaBoost, DepthClassifier, KernelNeighbors, NeighborBoost
+from orangecontrib.funcboost.core import (
+    AdaBoost,
+    DepthClassifier,
+    KernelNeighbors,
+    LogitBoost,
+    NeighborBoost,
+)
 from orangecontrib.funcboost.core.curves.simulate import brownian_bridges
 
 BOOSTED = {
@@ -20,6 +26,7 @@ BOOSTED = {
     for name, learner in LEARNERS.items()
 }
 ALONE = {name: learner() for name, learner in LEARNERS.items()}
+BOOSTERS = BOOSTED | {"LogitBoost": LogitBoost()}
 
 
 def task(curves, points, wrap=lambda X: X):
@@ -59,18 +66,11 @@ def growth():
     small = task(2_000, 200)
     larger = {"curves": (20_000, 200), "points": (2_000, 2_000)}
     runs = {what: task(*size) for what, size in larger.items()}
-    for name, model in BOOSTED.items():
+    for name, model in BOOSTERS.items():
         peer = "itself on 2,000 x 200", cpu_time(partial(small, model))
         for what, size in larger.items():
             seconds = cpu_time(partial(runs[what], model), repeats=1)
             yield f"{name}, ten times the {what}", "{:,} x {:,}".format(*size), seconds, *peer
-
-
-def rows():
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # from scikit-fda
-        yield from against_scikit_fda()
-    yield from against_scikit_learn()
-    yield from growth()
 
 
 def large_inputs():
@@ -78,20 +78,23 @@ def large_inputs():
     for size in (30_000, 200), (100_000, 100):
         tracemalloc.start()
         run = task(*size)
-        for name, model in (ALONE | BOOSTED).items():
+        for name, model in (ALONE | BOOSTERS).items():
             tracemalloc.reset_peak()
             seconds = cpu_time(partial(run, model), repeats=1)
             peak = tracemalloc.get_traced_memory()[1]
-            yield name, "{:,} x {}".format(*size), f"{seconds:.1f}", f"{peak / 1e6:.0f}"
+            yield (
+                f"{name}, peak {peak / 1e6:.0f} MB",
+                "{:,} x {}".format(*size),
+                seconds,
+                None,
+                None,
+            )
         tracemalloc.stop()
 
 
-if __name__ == "__main__":
-    print_table(
-        ["Feature", "Size", "Ours, s", "Peer", "Peer, s", "Peer / ours"],
-        [
-            (feature, size, f"{ours:.3f}", peer, f"{theirs:.3f}", f"{theirs / ours:.2f}")
-            for feature, size, ours, peer, theirs in rows()
-        ],
-    )
-    print_table(["Learner", "Size", "Seconds", "Peak, MB"], large_inputs())
+def rows():
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # from scikit-fda
+        yield from against_scikit_fda()
+    yield from against_scikit_learn()
+    yield from growth()
+    yield from large_inputs()

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from common import DATA, cpu_time, print_table
+from common import DATA, cpu_time
 
 PEER = "wfdb and NeuroKit2"
 
@@ -103,7 +103,4 @@ def rows():
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 1:
-        peer_loop(sys.argv[1])
-    else:
-        print_table(["Feature", "Size", "Seconds", "Peer", "Peer's seconds"], rows())
+    peer_loop(sys.argv[1])

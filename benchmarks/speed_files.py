@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import cpu_time, print_table
+from common import cpu_time
 from scipy.interpolate import make_smoothing_spline
 from sklearn.decomposition import PCA
 
@@ -154,10 +154,3 @@ def rows():
     for count in (200, 50_000):
         yield from transforming(count)
         yield from widgets(count)
-
-
-if __name__ == "__main__":
-    header = ["Feature", "Size", "Ours (s)", "Peer", "Peer (s)"]
-    print_table(
-        header, [(a, b, f"{c:.3f}", d or "", f"{e:.3f}" if d else "") for a, b, c, d, e in rows()]
-    )

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 from AnyQt.QtCore import QEventLoop, QTimer
-from common import cpu_time, print_table
+from common import cpu_time
 from Orange.data import DiscreteVariable, Domain, Table
 
 from orangecontrib.funcboost.adapters.tables import curve_columns
@@ -141,10 +141,3 @@ def rows():
     yield from map(command_row, [SMALL, LONG])
     start = float(subprocess.check_output([sys.executable, "-c", DISCOVERY]))
     yield "The add-on's share of Canvas's start", "no cache", start, None, None
-
-
-if __name__ == "__main__":
-    print_table(
-        ["Feature", "Size", "Seconds", "Beside", "Seconds"],
-        [(f, n, f"{t:.3f}", peer or "", f"{p:.3f}" if peer else "") for f, n, t, peer, p in rows()],
-    )
