@@ -169,7 +169,7 @@ def heartbeats():
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", FutureWarning)  # from scikit-fda
+    warnings.filterwarnings("ignore", module="skfda")
     parts = {"ucr": ucr, "slides": slides, "heartbeats": heartbeats}
     for name in sys.argv[1:] or parts:
         (parts | {"--training": within_training_parts})[name]()
