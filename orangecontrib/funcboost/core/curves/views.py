@@ -15,6 +15,9 @@ Rows = np.ndarray | slice
 
 # Values are summed as whole multiples of this, so sums are exact and ties stay ties.
 QUANTUM = 2.0**-30
+# A random view's derivative, and whether it is centred. A centred window tells much the same as
+# the next derivative, with less noise.
+KINDS = [(0, False), (0, True), (0, True), (1, False), (1, True), (2, False)]
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class View(Stored):
     start: int
     bins: int
     step: int = 1
+    centred: bool = False  # the window's own level is ignored
 
     @property
     def stop(self) -> int:
@@ -103,7 +107,11 @@ class Sample:
     def _sums(self, view: View, rows: Rows, divisors: np.ndarray) -> np.ndarray:
         integral = self.integral(view.channel, view.order)[view.edges]
         integral = integral[:, rows] if isinstance(rows, slice) else integral.take(rows, axis=1)
-        sums = (integral[1:] - integral[:-1]).astype(np.float32)
+        sums = integral[1:] - integral[:-1]
+        if view.centred:
+            widths = self.widths(view)
+            sums -= (widths / widths.sum())[:, None] * (integral[-1] - integral[0])
+        sums = sums.astype(np.float32)
         sums *= (QUANTUM / divisors).astype(np.float32)[:, None]
         return sums
 
@@ -117,11 +125,13 @@ def random_view(
     sample: Sample, orders: tuple[int, ...], most_bins: int, rng: np.random.Generator
 ) -> View:
     """A window from 1/16 of the grid to all of it, log-uniform in length."""
-    size, place, channel, order = rng.random(4).tolist()
+    size, place, channel, kind = rng.random(4).tolist()
     length = max(min(2, sample.points), round(sample.points * 16**-size))
     step = -(-length // most_bins)
     bins = length // step
     # The window may overhang and is pushed back in, or the ends would seldom be seen.
     start = int(place * (sample.points + length // 2)) - 3 * length // 4
     start = min(max(start, 0), sample.points - bins * step)
-    return View(int(channel * sample.channels), orders[int(order * len(orders))], start, bins, step)
+    kinds = [each for each in KINDS if each[0] in orders]
+    order, centred = kinds[int(kind * len(kinds))]
+    return View(int(channel * sample.channels), order, start, bins, step, centred and bins > 1)
