@@ -23,14 +23,14 @@ def noise(rows, points=30, seed=0):
     return np.random.default_rng(seed).normal(size=(rows, points)), np.arange(rows) % 2
 
 
-@pytest.mark.parametrize("form", ["raw", "centred"])
-def test_distances_are_those_of_a_window_moved_by_hand(form):
+@pytest.mark.parametrize("centred", [False, True])
+def test_distances_are_those_of_a_window_moved_by_hand(centred):
     curves, grid, bins = noise(7, 20)[0][:, None], np.arange(20.0), 5
     sample = Sample(curves, grid, Units(np.zeros((1, 1)), np.ones((1, 1))))
-    scan = Scan(View(0, 0, 0, bins), form, places=16)
+    scan = Scan(View(0, 0, 0, bins, centred=centred), scaled=False, places=16)
     anchors = Anchors.cut(scan, sample, np.arange(3), np.random.default_rng(0))
     windows = np.array([[curve[at : at + bins] for at in range(16)] for curve in curves[:, 0]])
-    if form == "centred":
+    if centred:
         windows -= windows.mean(axis=2, keepdims=True)
     for row, nearby in enumerate(anchors.nearby.T):
         own = nearby[len(nearby) // 2]

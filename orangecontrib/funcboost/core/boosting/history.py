@@ -9,7 +9,7 @@ from ...saved import Stored
 from ..learners.base import Cases
 from ..validation.folds import patient_folds
 
-FOLDS = 5
+FOLDS = 4
 ENOUGH_ROWS = 300  # held out; a large sample needs only one fold for that
 ENOUGH_PATIENTS = 10
 

@@ -24,7 +24,7 @@ MARGIN = 0.5  # by which fewer rounds must lower the summed Brier score; one bad
 class LogitBoost(CurveClassifier):
     """Adds up distances to stretches of training curves, into the log odds of the classes."""
 
-    n_rounds: int = parameter(6, "Most rounds", low=1, high=100)
+    n_rounds: int = parameter(5, "Most rounds", low=1, high=100)
     n_views: int = parameter(
         48, "Views of the curve", low=1, high=500, hint="More are slower, and a little steadier."
     )

@@ -7,17 +7,19 @@ import numpy as np
 
 from ....saved import Stored
 from ...curves.views import Sample
-from .scans import Scan
+from .scans import Scan, rescale
 
 REACHES = (0.03, 0.1, 0.2)  # how far a pattern may move, as shares of the grid
 MEASURES = ("in place", "nearby", "anywhere", "how often")
 BLOCK = 2**14  # windows whose distances stay in the processor's cache
+FLOOR = 0.1  # of the typical energy of a window
 MATCHING = (0.02, 0.25)  # the share of all windows that count as matches, from and to
 
 
 @dataclass(frozen=True, eq=False)
 class Anchors(Stored):
     scan: Scan
+    floor: float  # for `rescale`; 0 where windows keep their size
     shapes: np.ndarray  # a row each; its product with a window is their squared distance - `close`
     close: np.ndarray  # the squared distance under which a window counts as a match
     nearby: np.ndarray  # the places within reach, a column each; the middle one is the anchor's own
@@ -27,27 +29,36 @@ class Anchors(Stored):
         cls, scan: Scan, sample: Sample, rows: np.ndarray, rng: np.random.Generator
     ) -> "Anchors":
         """One from each of these rows, at a random place."""
-        series = scan.series(sample, rows)
-        scan = scan.fitted(series)
-        windows = scan.windows(series)
+        windows, floor = scan.windows(sample, rows), 0.0
+        if scan.scaled:
+            energies = np.sort(windows[-2].sum(axis=0)) / scan.places
+            floor = float(FLOOR * energies[len(rows) // 2] + 1e-12)
+            rescale(windows, floor)
         each = np.arange(len(rows))
-        places = rng.integers(scan.places, size=len(rows))
+        where, strictness = rng.random((2, len(rows)))
+        places = (where * scan.places).astype(int)
         shapes = windows[:, places, each].T[:, [*range(scan.view.bins), -1, -2]]
         shapes[:, :-2] *= -2
         some = windows.reshape(len(windows), -1)
         squared = np.sort(shapes @ some[:, :: some.shape[1] // 400 | 1])
-        close = squared[each, (rng.uniform(*MATCHING, len(rows)) * squared.shape[1]).astype(int)]
+        close = squared[
+            each, (np.interp(strictness, (0, 1), MATCHING) * squared.shape[1]).astype(int)
+        ]
         close = close * np.float32(1.001) + np.float32(1e-5) * shapes[:, -1]
         shapes[:, -1] -= close
-        reach = max(1, round(REACHES[rng.integers(len(REACHES))] * sample.points / scan.stride))
-        nearby = (places + np.arange(-reach, reach + 1)[:, None]).clip(0, scan.places - 1)
-        return cls(scan, shapes, close, nearby)
+        reach = max(
+            1, round(REACHES[int(rng.random() * len(REACHES))] * sample.points / scan.stride)
+        )
+        nearby = places + np.arange(-reach, reach + 1)[:, None]
+        nearby = np.minimum(np.maximum(nearby, 0), scan.places - 1)
+        return cls(scan, floor, shapes, close, nearby)
 
     def __len__(self) -> int:
         return len(self.shapes)
 
     def __getitem__(self, which: np.ndarray) -> "Anchors":
-        return Anchors(self.scan, self.shapes[which], self.close[which], self.nearby[:, which])
+        parts = self.shapes[which], self.close[which], self.nearby[:, which]
+        return Anchors(self.scan, self.floor, *parts)
 
     def _gaps(self, sample: Sample) -> Iterator[tuple[slice, np.ndarray]]:
         """For a few curves at a time, (places, anchors, curves) squared distances less `close`."""
@@ -55,7 +66,9 @@ class Anchors(Stored):
         width = -(-sample.size // max(1, round(sample.size / width))) or 1
         for start in range(0, sample.size, width):
             block = slice(start, start + width)
-            windows = self.scan.windows(self.scan.series(sample, block))
+            windows = self.scan.windows(sample, block)
+            if self.floor:
+                rescale(windows, self.floor)
             yield block, self.shapes @ windows.swapaxes(0, 1)
 
     def measure(self, sample: Sample) -> np.ndarray:

@@ -1,7 +1,7 @@
 """A window that slides along the curves, and its shape at each place."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +13,7 @@ BINS = 9
 KINDS = [(0, "raw"), (0, "scaled"), (1, "scaled"), (0, "centred"), (1, "raw"), (2, "scaled")]
 GOLDEN = (5**0.5 - 1) / 2
 SHORT_BIAS = 1.3  # above 1, short windows are drawn more often
-FLOOR = 0.1  # of the typical energy of a window
+PLACES, MOST_SKIP = 200, 3  # a window with more places than this takes every second or third
 
 
 @dataclass(frozen=True)
@@ -21,24 +21,37 @@ class Scan(Stored):
     """`view` is the window at its first place, half off the curve, which is level there."""
 
     view: View
-    form: str
+    scaled: bool
     places: int
-    floor: float = 0.0  # added to a scaled window's energy, so that flat noise is not blown up
-
-    @property
-    def stride(self) -> int:
-        return _stride(self.view.step)
+    stride: int = 1  # points from place to place
 
     def extent(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first point that the window covers at these places, and the one after the last."""
         start = self.view.start + places * self.stride
         return start, start + (self.view.bins + self.view.order) * self.view.step
 
-    def series(self, sample: Sample, rows: Rows) -> np.ndarray:
-        """The bin means, or their derivative, at every stride: a column for each curve."""
-        view, lag = self.view, self.view.step // self.stride
-        count = self.places + (view.bins + view.order - 1) * lag
-        first = np.arange(view.start, view.start + count * self.stride, self.stride)
+    def windows(self, sample: Sample, rows: Rows) -> np.ndarray:
+        """(bins + 2, places, curves): the bins, their energy and a one, for one product."""
+        view, pitch = self.view, _pitch(self.view.step)
+        series = self._series(sample, rows, pitch)
+        down, across = series.strides
+        size = view.bins, self.places, series.shape[1]
+        strides = view.step // pitch * down, self.stride // pitch * down, across
+        taps = np.ndarray(size, series.dtype, series, strides=strides)
+        windows = np.empty((view.bins + 2, *size[1:]), dtype=np.float32)
+        shape = windows[:-2]
+        shape[:] = taps
+        if view.centred:
+            shape -= shape.sum(axis=0) / view.bins
+        np.einsum("ijk,ijk->jk", shape, shape, out=windows[-2])
+        windows[-1] = 1
+        return windows
+
+    def _series(self, sample: Sample, rows: Rows, pitch: int) -> np.ndarray:
+        """The bin means, or their derivative, every `pitch` points: a column for each curve."""
+        view, lag = self.view, self.view.step // pitch
+        reach = (self.places - 1) * self.stride + (view.bins + view.order - 1) * view.step
+        first = np.arange(view.start, view.start + reach + 1, pitch)
         first = np.minimum(np.maximum(first, 0), sample.points - view.step)
         last = first + view.step
         integral = sample.integral(view.channel, 0)[:, rows]
@@ -54,34 +67,15 @@ class Scan(Stored):
             series.clip(-1e13, 1e13, out=series)
         return series.astype(np.float32, order="C")
 
-    def windows(self, series: np.ndarray) -> np.ndarray:
-        """(bins + 2, places, curves): the bins, their energy and a one, for one product."""
-        bins, (down, across) = self.view.bins, series.strides
-        lag = self.view.step // self.stride
-        size = bins, self.places, series.shape[1]
-        taps = np.ndarray(size, series.dtype, series, strides=(lag * down, down, across))
-        windows = np.empty((bins + 2, *taps.shape[1:]), dtype=np.float32)
-        shape, energy = windows[:bins], windows[bins]
-        if self.form == "raw":
-            shape[:] = taps
-        else:
-            np.subtract(taps, taps.sum(axis=0) / bins, out=shape)
-        np.einsum("ijk,ijk->jk", shape, shape, out=energy)
-        if self.floor:
-            shrink = 1 / (energy + self.floor)
-            energy *= shrink
-            shape *= np.sqrt(shrink, out=shrink)
-        windows[-1] = 1
-        return windows
 
-    def fitted(self, series: np.ndarray) -> "Scan":
-        if self.form != "scaled":
-            return self
-        energies = np.sort(self.windows(series)[-2].sum(axis=0)) / self.places
-        return replace(self, floor=float(FLOOR * energies[len(energies) // 2] + 1e-12))
+def rescale(windows: np.ndarray, floor: float) -> None:
+    """Bring windows to one size. `floor` joins their energy, so that flat noise is not blown up."""
+    shrink = 1 / (windows[-2] + floor)
+    windows[-2] *= shrink
+    windows[:-2] *= np.sqrt(shrink, out=shrink)
 
 
-def _stride(step: int) -> int:
+def _pitch(step: int) -> int:
     """Half a bin, but a whole one for short bins, whose many places take most of the time."""
     return step if step <= 3 else step // 2
 
@@ -97,10 +91,11 @@ def spread_scans(sample: Sample, count: int, rng: np.random.Generator) -> Iterat
         longest = sample.points // (bins + order)
         size = ((offset + number * GOLDEN) % 1) ** SHORT_BIAS
         step = min(longest, int((sample.points / (bins + order) + 1) ** size))
-        step -= step % _stride(step)
+        step -= step % _pitch(step)
         span = (bins + order) * step
-        stride = _stride(step)
+        stride = _pitch(step) * min(MOST_SKIP, -(-sample.points // (PLACES * _pitch(step))))
         overhang = span // 2 // stride * stride
         places = -(-(sample.points - span + 2 * overhang) // stride) + 1
         channel = int(channels[(number + number // len(KINDS)) % sample.channels])
-        yield Scan(View(channel, order, -overhang, bins, step), form, places)
+        view = View(channel, order, -overhang, bins, step, centred=form != "raw")
+        yield Scan(view, form == "scaled", places, stride)
