@@ -79,6 +79,14 @@ def test_a_pattern_is_found_wherever_it_sits():
     assert LogitBoost().fit(X[:60], y[:60]).score(X[60:], y[60:]) > 0.9
 
 
+@pytest.mark.parametrize("channels", [2, 7, 60])
+def test_no_channel_is_overlooked(channels):
+    X, y = noise(140, channels * 12)
+    X = X.reshape(140, channels, 12)
+    X[:, -1] += 3 * y[:, None]
+    assert LogitBoost().fit(X[:40], y[:40]).score(X[40:], y[40:]) > 0.95
+
+
 def test_noise_leaves_it_in_doubt():
     X, y = noise(1100)
     chances = LogitBoost().fit(X[:100], y[:100]).predict_proba(X[100:])

@@ -1,6 +1,7 @@
 """Functional LogitBoost (after Friedman, Hastie and Tibshirani 2000)."""
 
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from .logit.newton import Step, newton_rounds
 from .separation import separation
 
 MOST_CURVES = 20_000  # a larger training set is sampled, with weights
+SHARING_CHANNELS = 8  # so many share one set of views
 MARGIN = 0.5  # by which fewer rounds must lower the summed Brier score; one bad miss costs 2
 
 
@@ -58,7 +60,8 @@ class LogitBoost(CurveClassifier):
             cases = replace(cases, rows=np.arange(len(cases)))
         self.n_extra_, self.separation_ = columns.shape[1], separation(sample, cases)
         measuring = part_of(progress, 0, 0.5)
-        candidates = Candidates(sample, columns, cases, self.n_views, rng, measuring)
+        views = max(sample.channels, self.n_views * ceil(sample.channels / SHARING_CHANNELS))
+        candidates = Candidates(sample, columns, cases, views, rng, measuring)
         self._boost(candidates, cases, part_of(progress, 0.5, 1))
         return self
 

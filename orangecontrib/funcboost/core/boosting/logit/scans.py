@@ -83,19 +83,18 @@ def _pitch(step: int) -> int:
 def spread_scans(sample: Sample, count: int, rng: np.random.Generator) -> Iterator[Scan]:
     """Every kind and channel in turn, at lengths spread evenly on a logarithmic scale."""
     offset = rng.random()
-    channels = rng.permutation(sample.channels)
     for number in range(count):
-        order, form = KINDS[number % len(KINDS)]
+        turn, channel = divmod(number, sample.channels)
+        order, form = KINDS[(turn + channel) % len(KINDS)]
         order = min(order, sample.points - 1)
         bins = min(BINS, sample.points - order)
         longest = sample.points // (bins + order)
-        size = ((offset + number * GOLDEN) % 1) ** SHORT_BIAS
+        size = ((offset + turn * GOLDEN + channel / sample.channels) % 1) ** SHORT_BIAS
         step = min(longest, int((sample.points / (bins + order) + 1) ** size))
         step -= step % _pitch(step)
         span = (bins + order) * step
         stride = _pitch(step) * min(MOST_SKIP, -(-sample.points // (PLACES * _pitch(step))))
         overhang = span // 2 // stride * stride
         places = -(-(sample.points - span + 2 * overhang) // stride) + 1
-        channel = int(channels[(number + number // len(KINDS)) % sample.channels])
         view = View(channel, order, -overhang, bins, step, centred=form != "raw")
         yield Scan(view, form == "scaled", places, stride)
