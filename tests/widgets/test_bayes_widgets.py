@@ -47,6 +47,12 @@ class TestRegularizedNB(WidgetTest, WidgetLearnerTestMixin):
         self.send_signal(self.widget.Inputs.data, data)
         return self.get_output(self.widget.Outputs.model)
 
+    def test_send_report(self):
+        """In place of Orange's, whose report window crashes Qt 5 where there is no display."""
+        for data in (DATA, None):
+            self.fit(data)
+            assert ("Reference" in report_of(self.widget)) == (data is not None)
+
     def test_outputs_follow_the_settings_and_go_with_the_data(self):
         self.fit(DATA)
         self.widget.form.set_value("n_features", 2)
