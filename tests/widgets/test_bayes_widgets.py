@@ -200,6 +200,8 @@ class TestPatientReport(WidgetTest):
                 assert list(found.get_column("quality")) == ["good", "unusable"]
                 assert found.X[0].max() > 0.8
                 assert np.isnan(found.X[1]).all()
+                self.widget.list.setCurrentIndex(self.widget.names.index(0))
+                assert f"about {cohort.X[0].sum() + 4:.0f} beats" in self.widget.page.toPlainText()
                 self.widget.list.setCurrentIndex(self.widget.names.index(1))
                 assert "No result" in self.widget.page.toPlainText()
                 assert "%" not in self.widget.page.toPlainText()

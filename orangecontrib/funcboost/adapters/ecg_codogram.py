@@ -83,15 +83,28 @@ class Codograms(NamedTuple):
     confounded: list[str]  # what differs between the classes and should not
 
 
-def recording_quality(table: Table, domain: Domain) -> list[tuple[str, str]]:
-    """Each row's verdict and its reason, for a model with this domain."""
+def _recording_feature(domain: Domain) -> ContinuousVariable | None:
+    """A feature that a model with this domain computes from the recordings, if it has any."""
     for var in domain.attributes:
         while var is not None and not isinstance(var.compute_value, RecordingFeature):
             var = getattr(var.compute_value, "variable", None)  # through preprocessors
-        if var is not None and var not in table.domain:
-            return var.compute_value.compute_shared.assess(table)[1]
         if var is not None:
-            break
+            return var
+    return None
+
+
+def beats_read(domain: Domain) -> int | None:
+    """How many beats a model with this domain reads for a row. None if there is no such limit."""
+    var = _recording_feature(domain)
+    counter = None if var is None else var.compute_value.compute_shared
+    return counter.coding.beats if isinstance(counter, WordCounter) else None
+
+
+def recording_quality(table: Table, domain: Domain) -> list[tuple[str, str]]:
+    """Each row's verdict and its reason, for a model with this domain."""
+    var = _recording_feature(domain)
+    if var is not None and var not in table.domain:
+        return var.compute_value.compute_shared.assess(table)[1]
     if find_column(table.domain, names.QUALITY) is None and has_recordings(table.domain):
         return [(coded.verdict, coded.reason) for coded in code_rows(table)]
     return stated_quality(table)

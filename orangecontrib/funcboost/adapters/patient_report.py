@@ -15,7 +15,7 @@ from ..core.healthy import healthy_class
 from ..core.inputs import Progress, no_progress
 from .bayes import RegularizedNBModel
 from .bayes_tables import diagnosis_names, disease_probabilities, require_columns, row_totals
-from .ecg_codogram import recording_quality
+from .ecg_codogram import beats_read, recording_quality
 from .ecg_tables import find_column, has_recordings, texts
 from .estimators import EstimatorModel
 from .models import CurveModel
@@ -55,6 +55,7 @@ class PatientReports:
             self.healthy = model.reference_name if self.bayes.reference is not None else None
         self.diseases = [name for name in self.classes if name != self.healthy]
 
+        self.beats_read = beats_read(model.domain)
         self._features, quality = _features_and_quality(model, data, progress)
         self.recordings = _recordings(data, quality)
         usable = np.concatenate([recording.rows for recording in self.recordings])

@@ -31,6 +31,11 @@ def patient_page(reports: PatientReports, index: int) -> str:
         facts.insert(0, f"Patient: {plain(recording.patient)}")
     if len(recording.rows) > 1:
         facts.append(f"Each number is the mean over its {len(recording.rows)} beats or windows.")
+    elif len(recording.rows) and reports.beats_read:
+        facts.append(
+            f"The model read one stretch of about {reports.beats_read} beats, as in training. "
+            "It says nothing about the rest of the recording."
+        )
     parts.append(f"<p>{'<br>'.join(facts)}</p>")
     if not len(recording.rows):
         parts.append("<p><b>No result.</b> This recording cannot be judged.</p>")
