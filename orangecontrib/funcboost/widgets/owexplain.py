@@ -19,6 +19,7 @@ from .shared.background import BackgroundWidget
 from .shared.choice import NameChoice
 from .shared.controls import text_label
 from .shared.recordings import RowsModel
+from .shared.report import percent
 
 
 class OWExplainCurves(BackgroundWidget):
@@ -180,7 +181,7 @@ class OWExplainCurves(BackgroundWidget):
         else:
             text = (
                 f"The model calls this curve {self.verdict.class_name}, with probability "
-                f"{self.verdict.probability:.2f}. Thin lines are the curves most like it."
+                f"{percent(self.verdict.probability)}. Thin lines are the curves most like it."
             )
         if extra := self.explanation.model.extra:
             text += f" It also uses {listed(extra)}"

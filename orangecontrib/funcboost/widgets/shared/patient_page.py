@@ -4,7 +4,7 @@ import math
 from itertools import zip_longest
 
 from ...adapters.patient_report import PatientReports, Reason
-from .report import plain
+from .report import percent, plain
 
 RESEARCH_ONLY = "For research only. This is not a diagnosis, and not a medical device."
 NOT_EXCLUDED = "Conditions outside the training data are not excluded."
@@ -16,11 +16,6 @@ UNCALIBRATED = (
     "These probabilities are as the learner gives them and may not be calibrated. "
     "Check them with Diagnostic Test and Calibration Plot."
 )
-
-
-def percent(chance: float) -> str:
-    """Never 0 or 100: no cohort is large enough for that."""
-    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
 
 
 def patient_page(reports: PatientReports, index: int) -> str:
