@@ -13,7 +13,6 @@ BINS = 9
 KINDS = [(0, "raw"), (0, "scaled"), (1, "scaled"), (0, "centred"), (1, "raw"), (2, "scaled")]
 GOLDEN = (5**0.5 - 1) / 2
 SHORT_BIAS = 1.3  # above 1, short windows are drawn more often
-PLACES, MOST_SKIP = 200, 3  # a window with more places than this takes every second or third
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,10 @@ class Scan(Stored):
     view: View
     scaled: bool
     places: int
-    stride: int = 1  # points from place to place
+
+    @property
+    def stride(self) -> int:
+        return _stride(self.view.step)
 
     def extent(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first point that the window covers at these places, and the one after the last."""
@@ -32,11 +34,10 @@ class Scan(Stored):
 
     def windows(self, sample: Sample, rows: Rows) -> np.ndarray:
         """(bins + 2, places, curves): the bins, their energy and a one, for one product."""
-        view, pitch = self.view, _pitch(self.view.step)
-        series = self._series(sample, rows, pitch)
+        view, series = self.view, self._series(sample, rows)
         down, across = series.strides
         size = view.bins, self.places, series.shape[1]
-        strides = view.step // pitch * down, self.stride // pitch * down, across
+        strides = view.step // self.stride * down, down, across
         taps = np.ndarray(size, series.dtype, series, strides=strides)
         windows = np.empty((view.bins + 2, *size[1:]), dtype=np.float32)
         shape = windows[:-2]
@@ -47,11 +48,11 @@ class Scan(Stored):
         windows[-1] = 1
         return windows
 
-    def _series(self, sample: Sample, rows: Rows, pitch: int) -> np.ndarray:
-        """The bin means, or their derivative, every `pitch` points: a column for each curve."""
-        view, lag = self.view, self.view.step // pitch
-        reach = (self.places - 1) * self.stride + (view.bins + view.order - 1) * view.step
-        first = np.arange(view.start, view.start + reach + 1, pitch)
+    def _series(self, sample: Sample, rows: Rows) -> np.ndarray:
+        """The bin means, or their derivative, at every stride: a column for each curve."""
+        view, lag = self.view, self.view.step // self.stride
+        count = self.places + (view.bins + view.order - 1) * lag
+        first = view.start + self.stride * np.arange(count)
         first = np.minimum(np.maximum(first, 0), sample.points - view.step)
         last = first + view.step
         integral = sample.integral(view.channel, 0)[:, rows]
@@ -75,7 +76,7 @@ def rescale(windows: np.ndarray, floor: float) -> None:
     windows[:-2] *= np.sqrt(shrink, out=shrink)
 
 
-def _pitch(step: int) -> int:
+def _stride(step: int) -> int:
     """Half a bin, but a whole one for short bins, whose many places take most of the time."""
     return step if step <= 3 else step // 2
 
@@ -91,10 +92,10 @@ def spread_scans(sample: Sample, count: int, rng: np.random.Generator) -> Iterat
         longest = sample.points // (bins + order)
         size = ((offset + turn * GOLDEN + channel / sample.channels) % 1) ** SHORT_BIAS
         step = min(longest, int((sample.points / (bins + order) + 1) ** size))
-        step -= step % _pitch(step)
+        step -= step % _stride(step)
         span = (bins + order) * step
-        stride = _pitch(step) * min(MOST_SKIP, -(-sample.points // (PLACES * _pitch(step))))
+        stride = _stride(step)
         overhang = span // 2 // stride * stride
         places = -(-(sample.points - span + 2 * overhang) // stride) + 1
         view = View(channel, order, -overhang, bins, step, centred=form != "raw")
-        yield Scan(view, form == "scaled", places, stride)
+        yield Scan(view, form == "scaled", places)
