@@ -139,10 +139,11 @@ class Workflow:
 
     def _messages(self, severity: int) -> list[str]:
         return [
-            f"{node.title}: {message.contents}"
+            f"{node.title}: {text}"
             for node in self.scheme.nodes
             for message in node.state_messages()
             if message.contents and message.severity == severity
+            for text in message.contents.split("<br/>")  # Canvas joins a widget's messages so
         ]
 
     def close(self) -> None:
