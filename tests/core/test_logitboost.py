@@ -70,6 +70,17 @@ def test_rounds_reach_an_optimisers_penalised_likelihood(monkeypatch, few_cases,
     assert_allclose(log_softmax(step.scores(features), axis=0), best, atol=2e-3)
 
 
+@pytest.mark.parametrize("few_cases", [0, 1000], ids=["over features", "over cases"])
+def test_a_case_with_no_weight_is_scored_as_a_new_one(monkeypatch, few_cases):
+    monkeypatch.setattr(newton, "FEW_CASES", few_cases)
+    X, y = noise(60, 20)
+    features, allowed, rows = X.T.astype(np.float32), np.ones(20, dtype=bool), np.arange(60)
+    cases = Cases(rows, y, 1.0 * (rows < 40), rows, 2)
+    *_, (_, scores) = newton.newton_rounds(features, cases, allowed, 3)
+    *_, (without, _) = newton.newton_rounds(features[:, :40], cases[:40], allowed, 3)
+    assert_allclose(scores, without.scores(features), atol=0.02)
+
+
 def test_a_pattern_is_found_wherever_it_sits():
     X, y = noise(300, 120)
     rng, spike = np.random.default_rng(1), np.array([0, 3, 6, 3, 0, -3, -6, -3, 0])

@@ -14,7 +14,7 @@ from ..probabilities import best_sharpness, softmax, winners
 from .history import History, held_out_masks
 from .logit.columns import as_columns
 from .logit.features import Candidates
-from .logit.newton import Step, newton_rounds
+from .logit.newton import newton_rounds
 from .separation import separation
 
 MOST_CURVES = 20_000  # a larger training set is sampled, with weights
@@ -71,22 +71,15 @@ class LogitBoost(CurveClassifier):
         for run, held in enumerate([*masks, np.zeros(len(cases), dtype=bool)]):
             # An anchor cut from a held-out patient would know that patient.
             allowed = ~np.isin(candidates.patients, cases.patients[held])
-            training = (
-                candidates.values.compress(~held, axis=1) if held.any() else candidates.values
-            )
-            unseen = candidates.values.compress(held, axis=1)
-            steps: list[Step] = []
-            training_errors = []
-            for step, scores in newton_rounds(training, cases[~held], allowed, self.n_rounds):
-                progress((run + len(steps) / self.n_rounds) / runs)
-                steps.append(step)
-                training_errors.append(cases[~held].error(winners(scores)))
-            held_scores.append([step.scores(unseen) for step in steps])
+            learned, rounds = cases.weighted(cases.weights * ~held), []
+            for step, scores in newton_rounds(candidates.values, learned, allowed, self.n_rounds):
+                rounds.append((step, scores))
+                progress((run + len(rounds) / self.n_rounds) / runs)
+            held_scores.append([scores[:, held] for _, scores in rounds])
+        training = np.array([cases.error(winners(scores)) for _, scores in rounds])
         held_cases = [cases[held] for held in masks]
-        self.history_, sharpness = _judge(
-            np.array(training_errors), np.concatenate(held_scores, 2), held_cases
-        )
-        last = steps[self.history_.kept - 1].sharpened(sharpness)
+        self.history_, sharpness = _judge(training, np.concatenate(held_scores, 2), held_cases)
+        last = rounds[self.history_.kept - 1][0].sharpened(sharpness)
         self.terms_, self.intercepts_ = candidates.terms(last), last.intercepts
 
     def predict_proba(self, X: ArrayLike, extra: ArrayLike | None = None) -> np.ndarray:

@@ -35,9 +35,13 @@ class Step:
 def newton_rounds(
     features: np.ndarray, cases: Cases, allowed: np.ndarray, n_rounds: int
 ) -> Iterator[tuple[Step, np.ndarray]]:
-    """Each round's model with its training scores. `features` has a column for each case."""
-    weights, members = cases.weights / cases.weights.mean(), cases.members
-    prior = np.log(np.maximum(cases.shares, 0.1 / len(cases)))
+    """Each round's model with its scores. `features` has a column for each case.
+
+    A case with no weight is scored but not learned from, which spares a fold a copy of them.
+    """
+    learned = np.count_nonzero(cases.weights)
+    weights, members = cases.weights * learned / cases.weights.sum(), cases.members
+    prior = np.log(np.maximum(cases.shares, 0.1 / learned))
     scores = np.repeat(prior[:, None], len(cases), axis=1)
     model = (_RidgeByCases if len(cases) <= FEW_CASES else _Ridge)(features)
     count = min(PICKS, len(features))
@@ -73,8 +77,10 @@ class _Ridge:
 
     def fit(self, targets: np.ndarray, masses: np.ndarray) -> tuple[Step, np.ndarray]:
         chosen, roots = np.flatnonzero(self.gains), np.sqrt(masses).astype(np.float32)
-        design = np.vstack([self.features[chosen], np.ones_like(roots)])
-        design *= roots
+        design = np.empty((len(chosen) + 1, len(roots)), dtype=np.float32)
+        for row, feature in zip(design, chosen, strict=False):  # with no second copy
+            np.multiply(self.features[feature], roots, out=row)
+        design[-1] = roots
         penalties = np.append(self.rounds / self.gains[chosen].astype(float), 1)
         right = design @ (targets * roots).astype(np.float32).T
         solution = _solve(design @ design.T, penalties, right).T
@@ -97,10 +103,10 @@ class _RidgeByCases(_Ridge):
         self.products += fresh.T @ fresh + 1
 
     def fit(self, targets: np.ndarray, masses: np.ndarray) -> tuple[Step, np.ndarray]:
-        duals = _solve(self.products, self.rounds / masses, targets.T).T
+        duals = _solve(self.products, self.rounds / np.maximum(masses, 1e-15), targets.T).T
         slopes = duals.astype(np.float32) @ self.features.T * self.gains
         intercepts = duals.sum(axis=1) * self.rounds
-        return Step(slopes, intercepts), targets - duals * self.rounds / masses
+        return Step(slopes, intercepts), duals @ self.products
 
 
 def _solve(products: np.ndarray, penalties: np.ndarray, right: np.ndarray) -> np.ndarray:
