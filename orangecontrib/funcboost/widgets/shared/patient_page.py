@@ -65,7 +65,7 @@ def _reasons(pros: list[Reason], cons: list[Reason]) -> str:
     titles = "Speaks for", "Value", "Odds", "Speaks against", "Value", "Odds"
     rows = [[f"<b>{title}</b>" for title in titles]]
     rows += [[*_cells(pro), *_cells(con)] for pro, con in zip_longest(pros, cons)]
-    cell = '<td style="padding-right: 18px">{}</td>'.format
+    cell = '<td style="padding-right: 18px; white-space: pre">{}</td>'.format
     return f"<table>{''.join('<tr>' + ''.join(map(cell, row)) + '</tr>' for row in rows)}</table>"
 
 
