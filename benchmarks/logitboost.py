@@ -12,9 +12,9 @@ import pandas as pd
 from common import DATA, print_table
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.metrics import f1_score, log_loss
-from sklearn.model_selection import GroupKFold, StratifiedShuffleSplit
+from sklearn.model_selection import GroupKFold
 from sklearn.neighbors import KNeighborsClassifier
-from slides import splits
+from slides import quarters_held_out, splits
 from ucr import NAMES, official_split, training_folds
 
 from orangecontrib.funcboost.core import LogitBoost, read_curves
@@ -90,26 +90,18 @@ def within_training_parts():
     print_table(["Accuracy", "Log loss"], [scores.round(3)])
 
 
-def phoneme_splits():
-    curves = read_curves(DATA / "curves" / "phoneme.csv")
-    X, y = curves.values, curves.labels
-    for train, test in StratifiedShuffleSplit(SPLITS, test_size=0.25, random_state=0).split(X, y):
-        yield curves.grid, (X[train], y[train]), (X[test], y[test])
-
-
 def slides_row(title, parts):
-    scores = [
-        [accuracy([model.fit(*train)], test) for model in (LogitBoost(grid=grid), peer)]
-        for grid, train, test in parts
-        for peer in [minirocket(random_state=0)]
-    ]
+    scores = []
+    for grid, train, test in parts:
+        models = LogitBoost(grid=grid), minirocket(random_state=0)
+        scores.append([accuracy([model.fit(*train)], test) for model in models])
     means, errors = np.mean(scores, axis=0), np.std(scores, axis=0, ddof=1) / np.sqrt(SPLITS)
     return [title, *map("{:.1f} ± {:.1f}".format, means, errors)]
 
 
 def slides():
     data = {title: splits(name, SPLITS) for name, title in SAMPLES.items()}
-    data["Phoneme"] = phoneme_splits()
+    data["Phoneme"] = quarters_held_out(read_curves(DATA / "curves" / "phoneme.csv"), SPLITS)
     print_table(["Data", "LogitBoost", "MiniRocket"], map(slides_row, data, data.values()))
 
 

@@ -42,8 +42,11 @@ def splits(name, count):
         for seed in range(count):
             X, y = brownian_bridges(150 + 1000, seed=seed)
             yield None, (X[:150], y[:150]), (X[150:], y[150:])
-        return
-    curves = read_sample(name)
+    else:
+        yield from quarters_held_out(read_sample(name), count)
+
+
+def quarters_held_out(curves, count):
     X, y = curves.values, curves.labels
     for train, test in StratifiedShuffleSplit(count, test_size=0.25, random_state=0).split(X, y):
         yield curves.grid, (X[train], y[train]), (X[test], y[test])

@@ -97,7 +97,9 @@ def beats_read(domain: Domain) -> int | None:
     """How many beats a model with this domain reads for a row. None if there is no such limit."""
     var = _recording_feature(domain)
     counter = None if var is None else var.compute_value.compute_shared
-    return counter.coding.beats if isinstance(counter, WordCounter) else None
+    if isinstance(counter, WordCounter) and counter.coding.words:
+        return counter.coding.beats_for(counter.coding.words)
+    return None
 
 
 def recording_quality(table: Table, domain: Domain) -> list[tuple[str, str]]:

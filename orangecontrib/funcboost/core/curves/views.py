@@ -15,6 +15,8 @@ Rows = np.ndarray | slice
 
 # Values are summed as whole multiples of this, so sums are exact and ties stay ties.
 QUANTUM = 2.0**-30
+# Derivatives are steep where grid points nearly coincide, and their squares must fit in float32.
+STEEPEST = 1e13
 # A random view's derivative, and whether it is centred. A centred window tells much the same as
 # the next derivative, with less noise.
 KINDS = [(0, False), (0, True), (0, True), (1, False), (1, True), (2, False)]
@@ -82,8 +84,8 @@ class Sample:
         """The running integral of a derivative at each of `positions`, in quanta."""
         if (channel, order) not in self._integrals:
             terms = derivative(self.curves[:, channel], self.grid, order)
-            if order:  # steep where grid points nearly coincide; squares must fit in float32
-                terms.clip(-1e13, 1e13, out=terms)
+            if order:
+                terms.clip(-STEEPEST, STEEPEST, out=terms)
             terms = terms * (self._weights / QUANTUM)
             integral = np.zeros((self.points + 1, self.size))
             np.rint(terms.T, out=integral[1:])

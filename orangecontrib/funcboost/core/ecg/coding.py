@@ -113,10 +113,9 @@ class Coding(Stored):
     def letters(self) -> str:
         return ALPHABETS[self.alphabet]
 
-    @property
-    def beats(self) -> int | None:
-        """How many beats with no gap it takes to fill a row."""
-        return self.words and self.words + self.length + 1
+    def beats_for(self, words: int) -> int:
+        """How many beats with no gap give so many words."""
+        return words + self.length + 1
 
     def settled(self, cohort: Sequence[Coded]) -> "Coding":
         """With all that is automatic decided, from the recordings and never their classes."""
@@ -146,7 +145,7 @@ class Coding(Stored):
             needed = self.words or 1
             reason = (
                 f"Too short: it gives {total} words, and {needed} are needed. "
-                f"That takes {replace(self, words=needed).beats} clean beats in a row."
+                f"That takes {self.beats_for(needed)} clean beats in a row."
             )
         else:
             rows, size = self.row_count(coded), self.words or total

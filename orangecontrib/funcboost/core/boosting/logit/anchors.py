@@ -35,20 +35,16 @@ class Anchors(Stored):
             floor = float(FLOOR * energies[len(rows) // 2] + 1e-12)
             rescale(windows, floor)
         each = np.arange(len(rows))
-        where, strictness = rng.random((2, len(rows)))
-        places = (where * scan.places).astype(int)
+        places = (rng.random(len(rows)) * scan.places).astype(int)
         shapes = windows[:, places, each].T[:, [*range(scan.view.bins), -1, -2]]
         shapes[:, :-2] *= -2
         some = windows.reshape(len(windows), -1)
         squared = np.sort(shapes @ some[:, :: some.shape[1] // 400 | 1])
-        close = squared[
-            each, (np.interp(strictness, (0, 1), MATCHING) * squared.shape[1]).astype(int)
-        ]
+        close = squared[each, (rng.uniform(*MATCHING, len(rows)) * squared.shape[1]).astype(int)]
         close = close * np.float32(1.001) + np.float32(1e-5) * shapes[:, -1]
         shapes[:, -1] -= close
-        reach = max(
-            1, round(REACHES[int(rng.random() * len(REACHES))] * sample.points / scan.stride)
-        )
+        share = REACHES[int(rng.random() * len(REACHES))]
+        reach = max(1, round(share * sample.points / scan.stride))
         nearby = places + np.arange(-reach, reach + 1)[:, None]
         nearby = np.minimum(np.maximum(nearby, 0), scan.places - 1)
         return cls(scan, floor, shapes, close, nearby)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....saved import Stored
-from ...curves.views import QUANTUM, Rows, Sample, View
+from ...curves.views import QUANTUM, STEEPEST, Rows, Sample, View
 
 BINS = 9
 # The derivative, and what is ignored: nothing, the window's level, or its level and its size.
@@ -64,8 +64,8 @@ class Scan(Stored):
             widths = (widths[lag:] + widths[:-lag]) / 2
             series = series[lag:] - series[:-lag]
             series *= view.step / widths
-        if widths.min() < 1e-2:  # steep where grid points nearly coincide; squares must fit float32
-            series.clip(-1e13, 1e13, out=series)
+        if widths.min() < 1e-2:  # wider bins cannot get there, and are spared the pass
+            series.clip(-STEEPEST, STEEPEST, out=series)
         return series.astype(np.float32, order="C")
 
 
