@@ -14,11 +14,11 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from orangecontrib.funcboost.adapters.ecg_tables import import_ecg, sources, texts
+from orangecontrib.funcboost.adapters.ecg.tables import import_ecg, sources, texts
 from orangecontrib.funcboost.adapters.tables import patient_ids
 from orangecontrib.funcboost.core import RegularizedNB, find_beats, read_ecg
 from orangecontrib.funcboost.core.ecg.coding import Coded, Coding
-from orangecontrib.funcboost.core.healthy import healthy_class
+from orangecontrib.funcboost.core.roles import healthy_class
 from orangecontrib.funcboost.core.validation.diagnostic import EVERYONE, HEALTHY, Trial
 from orangecontrib.funcboost.core.validation.folds import patient_folds
 

@@ -10,7 +10,7 @@ from wfdb.processing import compare_annotations, xqrs_detect
 
 from orangecontrib.funcboost.core import codogram, find_beats, read_ecg
 from orangecontrib.funcboost.core.ecg.coding import VERDICTS, Coded
-from orangecontrib.funcboost.core.files.ecg import read_beat_types
+from orangecontrib.funcboost.core.files.recordings.reader import read_beat_types
 
 RATE = 360
 RECORDS = sorted((DATA / "mitdb").glob("*.hea"))

@@ -45,8 +45,8 @@ def through_orange(X, y):
     from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 
     from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
-    from orangecontrib.funcboost.adapters.diagnostic import DiagnosticTest
-    from orangecontrib.funcboost.adapters.patient_report import PatientReports
+    from orangecontrib.funcboost.adapters.diagnosis.diagnostic import DiagnosticTest
+    from orangecontrib.funcboost.adapters.diagnosis.patient_report import PatientReports
     from orangecontrib.funcboost.widgets.owregularizednb import OWRegularizedNB
     from orangecontrib.funcboost.workflows import application
 

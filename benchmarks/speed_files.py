@@ -99,8 +99,8 @@ def widgets(count):
     from Orange.data import DiscreteVariable, Domain, Table
     from Orange.widgets.visualize.owlineplot import OWLinePlot
 
+    from orangecontrib.funcboost.adapters.curves.transforms import TransformCurves
     from orangecontrib.funcboost.adapters.tables import curve_columns
-    from orangecontrib.funcboost.adapters.transforms import TransformCurves
     from orangecontrib.funcboost.widgets.owcurveplot import OWCurvePlot
     from orangecontrib.funcboost.widgets.owtransformcurves import OWTransformCurves
 

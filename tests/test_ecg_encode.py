@@ -8,8 +8,8 @@ import pytest
 from Orange.data import Table
 
 from orangecontrib.funcboost import encode
-from orangecontrib.funcboost.adapters.ecg_codogram import adopt_counts, codogram_table
-from orangecontrib.funcboost.adapters.ecg_tables import import_ecg
+from orangecontrib.funcboost.adapters.ecg.codogram import adopt_counts, codogram_table
+from orangecontrib.funcboost.adapters.ecg.tables import import_ecg
 from orangecontrib.funcboost.cli import main
 from orangecontrib.funcboost.core.files.ecg_folder import SIMULATED
 

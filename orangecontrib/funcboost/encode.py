@@ -18,8 +18,8 @@ from .core.ecg.counts import count_cohort
 from .core.ecg.export import SEPARATORS, write_counts, write_rows
 from .core.ecg.journal import Journal
 from .core.files.diagnoses import read_diagnoses
-from .core.files.ecg import read_ecg
 from .core.files.ecg_folder import Folder, scan
+from .core.files.recordings.reader import read_ecg
 from .core.parameters import check_parameters, parameters
 
 Encoded = tuple[Opened, Coded] | str  # or why the file was skipped

@@ -8,11 +8,11 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from Orange.evaluation import AUC, CrossValidation
 
 from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
-from orangecontrib.funcboost.adapters.diagnostic import DiagnosticTest
-from orangecontrib.funcboost.adapters.ecg_heartbeats import BeatReader
-from orangecontrib.funcboost.adapters.ecg_tables import import_ecg
+from orangecontrib.funcboost.adapters.diagnosis.diagnostic import DiagnosticTest
+from orangecontrib.funcboost.adapters.diagnosis.patient_report import PatientReports
+from orangecontrib.funcboost.adapters.ecg.heartbeats import BeatReader
+from orangecontrib.funcboost.adapters.ecg.tables import import_ecg
 from orangecontrib.funcboost.adapters.learners import KernelNeighborsLearner
-from orangecontrib.funcboost.adapters.patient_report import PatientReports
 from orangecontrib.funcboost.core import RegularizedNB
 from orangecontrib.funcboost.core.bayes.simulate import simulate_counts
 from orangecontrib.funcboost.core.ecg.heartbeats import BeatCutter

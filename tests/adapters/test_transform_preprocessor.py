@@ -7,9 +7,9 @@ from Orange.classification import LogisticRegressionLearner
 from Orange.data import ContinuousVariable, Table
 from Orange.evaluation import CA, CrossValidation
 
+from orangecontrib.funcboost.adapters.curves.transforms import TransformCurves
 from orangecontrib.funcboost.adapters.learners import KernelNeighborsLearner
 from orangecontrib.funcboost.adapters.tables import Layout
-from orangecontrib.funcboost.adapters.transforms import TransformCurves
 from orangecontrib.funcboost.core.curves.transform import CurveTransform
 
 STEPS = {"smooth": True, "derivative": 1, "align": True, "basis": "fpca", "functions": 3}

@@ -19,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from orangecontrib.funcboost.core import RegularizedNB
 from orangecontrib.funcboost.core.bayes import cohort
 from orangecontrib.funcboost.core.bayes.simulate import simulate_counts
-from orangecontrib.funcboost.core.healthy import healthy_class
+from orangecontrib.funcboost.core.roles import healthy_class
 from orangecontrib.funcboost.core.validation.calibration import fit_calibration
 
 X, y, INFORMATIVE = simulate_counts(300, 150, diseases=3, features=40, informative=6, total=200)

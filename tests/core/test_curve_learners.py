@@ -13,13 +13,13 @@ from scipy.special import softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from orangecontrib.funcboost.core import DepthClassifier, DistanceDiscriminant, KernelNeighbors
+from orangecontrib.funcboost.core.base import LabelledRows
 from orangecontrib.funcboost.core.curves.depth import band_depth
 from orangecontrib.funcboost.core.curves.distances import squared_distances
 from orangecontrib.funcboost.core.curves.grid import derivative
 from orangecontrib.funcboost.core.curves.simulate import brownian_bridges
-from orangecontrib.funcboost.core.curves.views import Sample, Units, View, random_view
+from orangecontrib.funcboost.core.curves.views import CurveSample, Units, View, random_view
 from orangecontrib.funcboost.core.files.samples import read_sample
-from orangecontrib.funcboost.core.learners.base import Cases
 from orangecontrib.funcboost.core.learners.kernel import BANDWIDTHS
 from orangecontrib.funcboost.core.probabilities import best_sharpness
 
@@ -166,7 +166,7 @@ def test_derivatives_on_an_even_grid_are_savitzky_and_golays(order):
 
 
 def test_a_view_averages_its_window_in_bins():
-    sample = Sample(X[:, None], np.arange(15.0), Units(np.zeros((1, 1)), np.ones((1, 1))))
+    sample = CurveSample(X[:, None], np.arange(15.0), Units(np.zeros((1, 1)), np.ones((1, 1))))
     slow = X[:, 2:14].reshape(45, 4, 3).mean(axis=2)
     assert_allclose(sample.means(View(0, 0, 2, 4, 3)).T, slow, atol=1e-5)
 
@@ -174,7 +174,7 @@ def test_a_view_averages_its_window_in_bins():
 @given(st.integers(1, 300))
 def test_random_views_lie_on_the_grid_and_cover_it(points):
     curves = np.zeros((1, 2, points))
-    sample, rng = Sample(curves, np.arange(points), Units.of(curves)), np.random.default_rng(0)
+    sample, rng = CurveSample(curves, np.arange(points), Units.of(curves)), np.random.default_rng(0)
     seen = np.zeros((2, points), dtype=bool)
     for view in (random_view(sample, (0,), 24, rng) for _ in range(200)):
         assert 0 <= view.start < view.stop <= points and view.bins <= 24
@@ -190,8 +190,8 @@ def test_distances_keep_their_precision_beside_an_offset():
 
 def test_a_reference_sample_keeps_a_rare_class_and_its_share():
     rows, rng = np.arange(5000), np.random.default_rng(0)
-    cases = Cases(rows, 1 * (rows < 50), rng.uniform(0.5, 1, 5000), rows, 2)
-    samples = [cases.at_most(128, rng) for _ in range(100)]
+    labelled = LabelledRows(rows, 1 * (rows < 50), rng.uniform(0.5, 1, 5000), rows, 2)
+    samples = [labelled.at_most(128, rng) for _ in range(100)]
     assert all(len(some) == 128 and some.codes.any() for some in samples)
     assert np.mean([some.shares[1] for some in samples]) == pytest.approx(0.01, rel=0.1)
 

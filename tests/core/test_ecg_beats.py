@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from orangecontrib.funcboost.core import codogram, find_beats, read_ecg, trigram_counts
-from orangecontrib.funcboost.core.ecg.beats import Beats, beats_from_intervals
 from orangecontrib.funcboost.core.ecg.coding import Coded, Coding, judge
 from orangecontrib.funcboost.core.ecg.codogram import USPENSKIY, word_times
 from orangecontrib.funcboost.core.ecg.simulate import (
@@ -18,7 +17,8 @@ from orangecontrib.funcboost.core.ecg.simulate import (
     draw_beats,
     simulate_ecg,
 )
-from orangecontrib.funcboost.core.files.ecg import read_beat_types
+from orangecontrib.funcboost.core.files.recordings.reader import read_beat_types
+from orangecontrib.funcboost.core.signals.beats import Beats, beats_from_intervals
 
 RATE = 250
 

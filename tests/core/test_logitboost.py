@@ -8,13 +8,12 @@ from scipy.special import log_softmax
 from sklearn.metrics import log_loss, recall_score
 
 from orangecontrib.funcboost.core import LogitBoost
-from orangecontrib.funcboost.core.boosting import logitboost
-from orangecontrib.funcboost.core.boosting.logit import newton
-from orangecontrib.funcboost.core.boosting.logit.anchors import Anchors
-from orangecontrib.funcboost.core.boosting.logit.scans import Scan
+from orangecontrib.funcboost.core.base import LabelledRows
+from orangecontrib.funcboost.core.boosting.additive import logitboost, newton
+from orangecontrib.funcboost.core.boosting.additive.anchors import Anchors
+from orangecontrib.funcboost.core.boosting.additive.scans import Scan
 from orangecontrib.funcboost.core.curves.simulate import brownian_bridges
-from orangecontrib.funcboost.core.curves.views import Sample, Units, View
-from orangecontrib.funcboost.core.learners.base import Cases
+from orangecontrib.funcboost.core.curves.views import CurveSample, Units, View
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -26,7 +25,7 @@ def noise(rows, points=30, seed=0):
 @pytest.mark.parametrize("centred", [False, True])
 def test_distances_are_those_of_a_window_moved_by_hand(centred):
     curves, grid, bins = noise(7, 20)[0][:, None], np.arange(20.0), 5
-    sample = Sample(curves, grid, Units(np.zeros((1, 1)), np.ones((1, 1))))
+    sample = CurveSample(curves, grid, Units(np.zeros((1, 1)), np.ones((1, 1))))
     scan = Scan(View(0, 0, 0, bins, centred=centred), scaled=False, places=16)
     anchors = Anchors.cut(scan, sample, np.arange(3), np.random.default_rng(0))
     windows = np.array([[curve[at : at + bins] for at in range(16)] for curve in curves[:, 0]])
@@ -48,21 +47,23 @@ def test_rounds_reach_an_optimisers_penalised_likelihood(monkeypatch, few_cases,
     features = rng.normal(size=(count, rows)).astype(np.float32)
     codes = (features[:classes] + rng.normal(size=(classes, rows))).argmax(axis=0)
     weights = rng.uniform(0.5, 1.5, rows)
-    cases = Cases(np.arange(rows), codes, weights / weights.mean(), np.arange(rows), classes)
+    labelled = LabelledRows(
+        np.arange(rows), codes, weights / weights.mean(), np.arange(rows), classes
+    )
     monkeypatch.setattr(newton, "FEW_CASES", few_cases)
     monkeypatch.setattr(newton, "FIRST_RIDGE", 1.0)
     monkeypatch.setattr(newton, "LAST_RIDGE", 1.0)
     solver = newton._RidgeByCases if few_cases else newton._Ridge
     take_in, evenly = solver.take_in, np.full(count, 1 / count, dtype=np.float32)
     monkeypatch.setattr(solver, "take_in", lambda self, picked, _: take_in(self, picked, evenly))
-    *_, (step, scores) = newton.newton_rounds(features, cases, np.ones(count, dtype=bool), 200)
+    *_, (step, scores) = newton.newton_rounds(features, labelled, np.ones(count, dtype=bool), 200)
 
     def scores_of(flat):
         slopes, intercepts = np.split(flat.reshape(classes, -1), [count], axis=1)
-        return slopes @ features + intercepts + np.log(cases.shares)[:, None]
+        return slopes @ features + intercepts + np.log(labelled.shares)[:, None]
 
     def loss(flat):
-        likelihood = log_softmax(scores_of(flat), axis=0)[codes, np.arange(rows)] @ cases.weights
+        likelihood = log_softmax(scores_of(flat), axis=0)[codes, np.arange(rows)] @ labelled.weights
         return (flat.reshape(classes, -1) ** 2 @ [*[count] * count, 1]).sum() / 2 - likelihood
 
     best = log_softmax(scores_of(minimize(loss, np.zeros(classes * (count + 1))).x), axis=0)
@@ -75,9 +76,9 @@ def test_a_case_with_no_weight_is_scored_as_a_new_one(monkeypatch, few_cases):
     monkeypatch.setattr(newton, "FEW_CASES", few_cases)
     X, y = noise(60, 20)
     features, allowed, rows = X.T.astype(np.float32), np.ones(20, dtype=bool), np.arange(60)
-    cases = Cases(rows, y, 1.0 * (rows < 40), rows, 2)
-    *_, (_, scores) = newton.newton_rounds(features, cases, allowed, 3)
-    *_, (without, _) = newton.newton_rounds(features[:, :40], cases[:40], allowed, 3)
+    labelled = LabelledRows(rows, y, 1.0 * (rows < 40), rows, 2)
+    *_, (_, scores) = newton.newton_rounds(features, labelled, allowed, 3)
+    *_, (without, _) = newton.newton_rounds(features[:, :40], labelled[:40], allowed, 3)
     assert_allclose(scores, without.scores(features), atol=0.02)
 
 

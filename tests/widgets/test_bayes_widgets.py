@@ -14,8 +14,8 @@ from Orange.widgets.evaluate.owrocanalysis import OWROCAnalysis
 from Orange.widgets.tests.base import WidgetLearnerTestMixin, WidgetTest
 
 from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
-from orangecontrib.funcboost.adapters.ecg_codogram import codogram_table
-from orangecontrib.funcboost.adapters.ecg_tables import import_ecg
+from orangecontrib.funcboost.adapters.ecg.codogram import codogram_table
+from orangecontrib.funcboost.adapters.ecg.tables import import_ecg
 from orangecontrib.funcboost.core.bayes.simulate import simulate_counts
 from orangecontrib.funcboost.core.files.ecg_folder import SIMULATED
 from orangecontrib.funcboost.widgets.owdiagnostictest import OWDiagnosticTest

@@ -12,8 +12,8 @@ from Orange.classification import RandomForestLearner
 from Orange.data import Domain, StringVariable, Table
 from Orange.widgets.tests.base import WidgetTest
 
-from orangecontrib.funcboost.adapters.ecg_codogram import codogram_table, recording_quality
-from orangecontrib.funcboost.adapters.ecg_tables import cohort_table, import_ecg, read_cohort, texts
+from orangecontrib.funcboost.adapters.ecg.codogram import codogram_table, recording_quality
+from orangecontrib.funcboost.adapters.ecg.tables import cohort_table, import_ecg, read_cohort, texts
 from orangecontrib.funcboost.adapters.learners import DistanceDiscriminantLearner
 from orangecontrib.funcboost.adapters.tables import Layout, patient_ids
 from orangecontrib.funcboost.cli import main
@@ -138,7 +138,10 @@ class TestCodogram(Recordings, WidgetTest):
     def test_settings_do_not_find_the_beats_again(self):
         widget = self.opened(import_ecg([SIMULATED["cohort"]]))
         assert not widget.Warning.active
-        with patch("orangecontrib.funcboost.core.files.ecg.find_beats", side_effect=AssertionError):
+        with patch(
+            "orangecontrib.funcboost.core.files.recordings.reader.find_beats",
+            side_effect=AssertionError,
+        ):
             widget.form.set_value("length", 2)
             widget.form.set_value("alphabet", "intervals")
             assert [var.name for var in self.output().domain.attributes][::35] == ["UU", "ZZ"]

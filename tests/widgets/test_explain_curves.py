@@ -6,7 +6,7 @@ from Orange.classification import KNNLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.widgets.tests.base import WidgetTest
 
-from orangecontrib.funcboost.adapters.explanations import span_text
+from orangecontrib.funcboost.adapters.curves.explanations import span_text
 from orangecontrib.funcboost.adapters.learners import (
     FunctionalAdaBoostLearner,
     FunctionalLogitBoostLearner,

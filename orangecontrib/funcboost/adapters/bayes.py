@@ -18,8 +18,8 @@ from Orange.preprocess.score import LearnerScorer
 
 from ..core.bayes.estimator import RegularizedNB
 from ..core.bayes.features import dense
-from ..core.healthy import healthy_class
 from ..core.inputs import Progress, no_progress
+from ..core.roles import healthy_class
 from .bayes_tables import (
     diagnosis_names,
     disease_matrix,

@@ -8,7 +8,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Var
 from Orange.data.util import get_unique_names
 
 from ..core.bayes.features import dense
-from ..core.healthy import healthy_class
+from ..core.roles import healthy_class
 from ..saved import Stored
 from .tables import Mismatch, listed
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from Orange.data import ContinuousVariable, Domain, Table
 
-from ..core.boosting.adaboost import AdaBoost
-from ..core.boosting.logitboost import LogitBoost
-from ..core.boosting.neighbor import NeighborBoost
+from ..core.boosting.additive.logitboost import LogitBoost
+from ..core.boosting.voting.adaboost import AdaBoost
+from ..core.boosting.voting.neighbor import NeighborBoost
 from ..core.inputs import Progress, no_progress
 from ..core.learners.depth import DepthClassifier
 from ..core.learners.discriminant import DistanceDiscriminant

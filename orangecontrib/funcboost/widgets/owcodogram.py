@@ -4,7 +4,7 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
-from ..adapters.ecg_codogram import (
+from ..adapters.ecg.codogram import (
     Codograms,
     adopt_counts,
     code_rows,
@@ -12,7 +12,7 @@ from ..adapters.ecg_codogram import (
     count_rows,
     counted_words,
 )
-from ..adapters.ecg_tables import has_recordings
+from ..adapters.ecg.tables import has_recordings
 from ..core.ecg.coding import Coded, Coding
 from ..core.inputs import Progress, part_of
 from .shared.controls import ParameterForm, text_label

@@ -16,8 +16,8 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Msg, Output
 
-from ..adapters.curve_files import curves_to_table
-from ..adapters.curve_groups import CurveGroups
+from ..adapters.curves.files import curves_to_table
+from ..adapters.curves.groups import CurveGroups
 from ..adapters.tables import listed
 from ..core.files.curves import Curves, LayoutError, Reading, read_curves
 from ..core.files.samples import CREDITS, SAMPLES, read_sample, simulated_bridges

@@ -12,8 +12,8 @@ from Orange.widgets.utils.annotated_data import ANNOTATED_DATA_SIGNAL_NAME
 from Orange.widgets.utils.plot import OWPlotGUI
 from Orange.widgets.widget import Input, Msg, Output
 
-from ..adapters.curve_depth import Depths, measure_depths, with_selection
-from ..adapters.curve_groups import CurveGroups
+from ..adapters.curves.depth import Depths, measure_depths, with_selection
+from ..adapters.curves.groups import CurveGroups
 from ..core.curves.picking import Point, crossing, nearest
 from ..core.curves.transform import DERIVATIVES
 from ..core.inputs import Progress

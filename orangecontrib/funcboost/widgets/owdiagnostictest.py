@@ -14,10 +14,10 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, MultiInput, Output, OWWidget
 
 from ..adapters.bayes_tables import diagnosis_names
-from ..adapters.diagnostic import RATES, DiagnosticTest
+from ..adapters.diagnosis.diagnostic import RATES, DiagnosticTest
 from ..adapters.tables import find_patient, listed
-from ..core.healthy import healthy_class
 from ..core.inputs import Progress
+from ..core.roles import healthy_class
 from ..core.validation.diagnostic import FEWEST_PATIENTS, Finding
 from ..core.validation.rates import Estimate
 from .shared.background import BackgroundWidget

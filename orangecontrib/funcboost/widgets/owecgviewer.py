@@ -10,14 +10,14 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, OWWidget
 
-from ..adapters.ecg_tables import Source, diagnoses, sources, texts
+from ..adapters.ecg.tables import Source, diagnoses, sources, texts
 from ..core.ecg import columns as names
-from ..core.ecg.beats import Beats
 from ..core.ecg.coding import judge
 from ..core.ecg.codogram import letters, usual_alphabet, word_times
-from ..core.files.ecg import Recording, read_ecg
+from ..core.files.recordings.reader import Recording, read_ecg
 from ..core.inputs import Progress, part_of
 from ..core.parameters import parameter
+from ..core.signals.beats import Beats
 from .plots.ecg_paper import NO_SPANS, Overview, Paper, clock
 from .shared.background import BackgroundWidget
 from .shared.controls import ParameterForm, text_label

@@ -11,7 +11,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.headerview import HeaderView
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
-from ..adapters.explanations import ORDERS, Explanation, Verdict, span_text, stretch_table
+from ..adapters.curves.explanations import ORDERS, Explanation, Verdict, span_text, stretch_table
 from ..adapters.tables import listed
 from ..core.inputs import Progress
 from .plots.explanation import ExplanationPlot

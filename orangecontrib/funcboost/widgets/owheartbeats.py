@@ -7,7 +7,7 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 
-from ..adapters.ecg_heartbeats import BeatReader, Heartbeats
+from ..adapters.ecg.heartbeats import BeatReader, Heartbeats
 from ..adapters.tables import listed
 from ..core.ecg.heartbeats import BeatCutter
 from .shared.controls import ParameterForm, text_label

@@ -9,14 +9,14 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Msg, Output
 
-from ..adapters.ecg_tables import cohort_table, diagnoses, numbers, read_cohort, texts
+from ..adapters.ecg.tables import cohort_table, diagnoses, numbers, read_cohort, texts
 from ..adapters.tables import listed
 from ..core.ecg import columns as names
-from ..core.ecg.beats import RATES
 from ..core.ecg.cohort import Cohort
-from ..core.files.ecg import SUFFIXES, TABLE_SUFFIXES
 from ..core.files.ecg_folder import SIMULATED
+from ..core.files.recordings.reader import SUFFIXES, TABLE_SUFFIXES
 from ..core.inputs import Progress
+from ..core.signals.beats import RATES
 from .shared.controls import AUTOMATIC, text_label
 from .shared.paths import resolved_path, stored_path
 from .shared.recordings import RecordingsWidget

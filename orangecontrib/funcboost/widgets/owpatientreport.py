@@ -6,7 +6,7 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
-from ..adapters.patient_report import PatientReports
+from ..adapters.diagnosis.patient_report import PatientReports
 from ..adapters.tables import listed
 from .shared.background import BackgroundWidget
 from .shared.patient_page import patient_page

@@ -9,9 +9,9 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
-from ..adapters.curve_groups import CurveGroups
+from ..adapters.curves.groups import CurveGroups
+from ..adapters.curves.transforms import TransformCurves
 from ..adapters.tables import Layout
-from ..adapters.transforms import TransformCurves
 from ..core.curves.transform import CurveTransform
 from ..core.inputs import Progress, part_of
 from .plots.curves import CurvePlot

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..healthy import healthy_class
 from ..inputs import encode_labels
+from ..roles import healthy_class
 from .features import dense
 
 

@@ -12,11 +12,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from ..curves.views import Sample
-from ..learners.base import as_curves
-from .logit.anchors import Anchors
-from .logitboost import LogitBoost
-from .voting import VotingBooster
+from ..base import as_curves
+from ..curves.views import CurveSample
+from .additive.anchors import Anchors
+from .additive.logitboost import LogitBoost
+from .voting.booster import VotingBooster
 
 Booster = LogitBoost | VotingBooster
 
@@ -123,7 +123,7 @@ def _contrasts(classes: int) -> np.ndarray:
     return (classes * np.eye(classes) - 1) / (classes - 1)
 
 
-def _places(model: Booster, sample: Sample, contrasts: np.ndarray) -> np.ndarray:
+def _places(model: Booster, sample: CurveSample, contrasts: np.ndarray) -> np.ndarray:
     """Each place's part in the scores that `contrasts` picks, summed over the curves."""
     weights = model.separation_.astype(float) + LEAST_SEPARATION
     running = np.pad(weights.cumsum(axis=2), ((0, 0), (0, 0), (1, 0)))
@@ -138,7 +138,7 @@ def _places(model: Booster, sample: Sample, contrasts: np.ndarray) -> np.ndarray
 
 
 def _windows(
-    model: Booster, sample: Sample, contrasts: np.ndarray
+    model: Booster, sample: CurveSample, contrasts: np.ndarray
 ) -> Iterator[tuple[tuple[int, int], ArrayLike, ArrayLike, ArrayLike]]:
     """The terms, as a channel and derivative, the windows' starts and stops, and their amounts."""
     if isinstance(model, LogitBoost):

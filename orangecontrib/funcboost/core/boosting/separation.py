@@ -2,20 +2,20 @@
 
 import numpy as np
 
+from ..base import LabelledRows
 from ..curves.grid import derivative
-from ..curves.views import Sample
-from ..learners.base import Cases
+from ..curves.views import CurveSample
 
 ROWS = 300
 
 
-def separation(sample: Sample, cases: Cases) -> np.ndarray:
+def separation(sample: CurveSample, labelled: LabelledRows) -> np.ndarray:
     """(channels, derivatives, points): the share of variance that lies between the classes.
 
     It is that of the values or of their deviations, whichever is more: classes may differ in
     spread alone.
     """
-    some = cases.at_most(ROWS, np.random.default_rng(0))
+    some = labelled.at_most(ROWS, np.random.default_rng(0))
     weights = some.weights / some.weights.sum()
     totals = (some.members * weights / np.sqrt(some.shares + 1e-30)[:, None]).T
     curves = sample.curves[some.rows]

@@ -65,7 +65,7 @@ class Units(Stored):
         return standard.clip(-1e6, 1e6, out=standard)  # squares must fit in float32
 
 
-class Sample:
+class CurveSample:
     """Gapless curves, (rows, channels, points), seen through any view in time ~ its bins."""
 
     def __init__(self, curves: np.ndarray, grid: np.ndarray, units: Units) -> None:
@@ -124,7 +124,7 @@ class Sample:
 
 
 def random_view(
-    sample: Sample, orders: tuple[int, ...], most_bins: int, rng: np.random.Generator
+    sample: CurveSample, orders: tuple[int, ...], most_bins: int, rng: np.random.Generator
 ) -> View:
     """A window from 1/16 of the grid to all of it, log-uniform in length."""
     size, place, channel, kind = rng.random(4).tolist()

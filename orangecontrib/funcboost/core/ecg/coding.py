@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...saved import Stored
-from ..files.ecg import read_ecg
+from ..files.recordings.reader import read_ecg
 from ..inputs import Progress, no_progress
 from ..parameters import check_parameters, parameter
-from .beats import Beats
+from ..signals.beats import Beats
 from .codogram import INTERVALS_ONLY, USPENSKIY, alphabet_of, codogram, usual_alphabet, words_in
 
 GOOD, FAIR, UNUSABLE = VERDICTS = ("good", "fair", "unusable")

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from .beats import Beats
+from ..signals.beats import Beats
 
 USPENSKIY = "ABCDEF"
 # From an interval much shorter than the last to one much longer.

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ..files.diagnoses import Diagnoses, Record, read_diagnoses
-from ..files.ecg import TABLE_SUFFIXES, Recording
 from ..files.ecg_folder import Folder, match_ids, record_ids
 from ..files.errors import FileError
-from ..healthy import healthy_class
+from ..files.recordings.reader import TABLE_SUFFIXES, Recording
+from ..roles import healthy_class
 from . import columns as names
 from .columns import Column
 

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ...saved import Stored
-from ..files.ecg import Recording, read_beat_types, read_ecg
-from ..files.ecg_formats import BEAT_TYPES
+from ..files.recordings.formats import BEAT_TYPES
+from ..files.recordings.reader import Recording, read_beat_types, read_ecg
 from ..inputs import Progress, no_progress, part_of
 from ..parameters import check_parameters, parameter
-from .beats import Beats
+from ..signals.beats import Beats
+from ..signals.measure import interpolator, windows
 from .coding import UNUSABLE, judge
-from .measure import interpolator, windows
 
 STEP = 0.008  # seconds between a curve's points: twice a cycle at what the 40 Hz filter leaves
 MATCH = 0.15  # seconds within which an annotation labels a beat

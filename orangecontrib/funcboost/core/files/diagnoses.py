@@ -7,7 +7,7 @@ from os import PathLike
 import numpy as np
 import pandas as pd
 
-from ..healthy import healthy_class
+from ..roles import healthy_class
 from .cells import MISSING, is_number, name_key, spellings, typed
 from .dialect import Dialect
 from .errors import FileError

@@ -11,9 +11,9 @@ from pathlib import Path, PurePosixPath
 
 from ..inputs import Progress, no_progress
 from .cells import name_key
-from .ecg import SUFFIXES, TABLE_SUFFIXES
-from .ecg_formats import wfdb_parts
 from .errors import FileError
+from .recordings.formats import wfdb_parts
+from .recordings.reader import SUFFIXES, TABLE_SUFFIXES
 
 _DATASETS = Path(__file__).parents[2] / "datasets"
 SIMULATED = {"cohort": _DATASETS / "simulated-ecg", "new": _DATASETS / "simulated-ecg-new"}

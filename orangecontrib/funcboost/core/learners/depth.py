@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..base import LabelledRows
 from ..curves.depth import depth_within
-from ..curves.views import Rows, Sample, View
+from ..curves.views import CurveSample, Rows, View
 from ..parameters import parameter
 from ..probabilities import best_sharpness, softmax
-from .base import Cases
 from .rule import STRANGER, ReferenceRule, Rule
 from .search import SearchingLearner
 
@@ -28,7 +28,7 @@ class DepthRule(ReferenceRule):
         # A class with no curve to compare with is farther than all the others.
         return -np.where(totals > 0, means, 2 * means.max(axis=0) + 1e-6).astype(float)
 
-    def probabilities(self, sample: Sample, rows: Rows = slice(None)) -> np.ndarray:
+    def probabilities(self, sample: CurveSample, rows: Rows = slice(None)) -> np.ndarray:
         return softmax(self.sharpness * _relative(self.scores(sample, rows)))
 
 
@@ -45,31 +45,41 @@ class DepthClassifier(SearchingLearner):
     trim: float = parameter(0.2, "Share of outlying curves to drop", low=0.0, high=0.9)
     band_curves: int = parameter(2, "Most curves in a band", low=2, high=5)
 
-    def _rule(self, sample: Sample, views: tuple[View, ...], cases: Cases) -> DepthRule:
-        curves = sample.joined(views, cases.rows)
+    def _rule(
+        self, sample: CurveSample, views: tuple[View, ...], labelled: LabelledRows
+    ) -> DepthRule:
+        curves = sample.joined(views, labelled.rows)
         widths = np.concatenate([sample.widths(view) for view in views])
-        masses = np.zeros((cases.n_classes, len(cases)), dtype=np.float32)
-        for code, members in enumerate(cases.members):
+        masses = np.zeros((labelled.n_classes, len(labelled)), dtype=np.float32)
+        for code, members in enumerate(labelled.members):
             if members.any():
                 depth = depth_within(curves.compress(members, 1), widths, self.band_curves).round(9)
                 depth[depth < np.sort(depth)[int(self.trim * len(depth))]] = 0
-                mass = depth * cases.weights[members]
+                mass = depth * labelled.weights[members]
                 masses[code, members] = mass / mass.max()
         kept = masses.any(axis=0)
         return DepthRule(
-            views, curves.compress(kept, 1), masses.compress(kept, 1), cases.patients[kept]
+            views, curves.compress(kept, 1), masses.compress(kept, 1), labelled.patients[kept]
         )
 
     def round_rule(
-        self, sample: Sample, views: tuple[View, ...], cases: Cases, rng: np.random.Generator
+        self,
+        sample: CurveSample,
+        views: tuple[View, ...],
+        labelled: LabelledRows,
+        rng: np.random.Generator,
     ) -> tuple[Rule, np.ndarray]:
-        rule = self._rule(sample, views, cases)
-        return rule, rule.training_scores(sample, cases)
+        rule = self._rule(sample, views, labelled)
+        return rule, rule.training_scores(sample, labelled)
 
     def tuned_rule(
-        self, sample: Sample, views: tuple[View, ...], cases: Cases, probes: Cases
+        self,
+        sample: CurveSample,
+        views: tuple[View, ...],
+        labelled: LabelledRows,
+        probes: LabelledRows,
     ) -> tuple[Rule, np.ndarray]:
-        rule = self._rule(sample, views, cases)
+        rule = self._rule(sample, views, labelled)
         scores = _relative(rule.training_scores(sample, probes))
         rule.sharpness = best_sharpness(scores, probes.codes, probes.weights)
         return rule, softmax(rule.sharpness * scores)

@@ -5,11 +5,11 @@ from itertools import repeat
 
 import numpy as np
 
+from ..base import DERIVATIVES, LabelledRows
 from ..curves.distances import squared_distances
-from ..curves.views import Rows, Sample, View
+from ..curves.views import CurveSample, Rows, View
 from ..inputs import Progress, no_progress
 from ..probabilities import softmax
-from .base import DERIVATIVES, Cases
 from .rule import Rule, RuleLearner
 
 RIDGE = 1e-3
@@ -21,12 +21,12 @@ class DiscriminantRule(Rule):
     slopes: np.ndarray
     intercepts: np.ndarray
 
-    def scores(self, sample: Sample, rows: Rows = slice(None)) -> np.ndarray:
+    def scores(self, sample: CurveSample, rows: Rows = slice(None)) -> np.ndarray:
         parts = (sample.coordinates(view, rows) for view in self.views)
         features = np.concatenate([*map(_distance_differences, self.means, parts)])
         return self.slopes @ features + self.intercepts[:, None]
 
-    def probabilities(self, sample: Sample, rows: Rows = slice(None)) -> np.ndarray:
+    def probabilities(self, sample: CurveSample, rows: Rows = slice(None)) -> np.ndarray:
         return softmax(self.scores(sample, rows))
 
 
@@ -38,22 +38,24 @@ def _distance_differences(
     return distances - distances.sum(axis=0) / len(distances)
 
 
-def _fit(sample: Sample, views: tuple[View, ...], cases: Cases) -> tuple[Rule, np.ndarray]:
-    weights = cases.weights / cases.weights.sum()
-    shares = np.maximum(cases.shares, 1e-300)  # a class may be absent from a fold
-    averaging = (cases.members * weights).T / shares
-    parts = [sample.coordinates(view, cases.rows) for view in views]
+def _fit(
+    sample: CurveSample, views: tuple[View, ...], labelled: LabelledRows
+) -> tuple[Rule, np.ndarray]:
+    weights = labelled.weights / labelled.weights.sum()
+    shares = np.maximum(labelled.shares, 1e-300)  # a class may be absent from a fold
+    averaging = (labelled.members * weights).T / shares
+    parts = [sample.coordinates(view, labelled.rows) for view in views]
     means = [(part @ averaging).astype(np.float32) for part in parts]
     features = np.concatenate([*map(_distance_differences, means, parts)])
 
     centres = features @ averaging
-    within = features - centres[:, cases.codes]
+    within = features - centres[:, labelled.codes]
     scatter = (within * weights) @ within.T
     # A ridge in proportion to each feature's variance: the same as standardizing first.
     variance = scatter.diagonal() + (centres - (centres @ shares)[:, None]) ** 2 @ shares
     slopes = np.linalg.solve(scatter + np.diag(RIDGE * variance + 1e-30), centres).T
     intercepts = np.log(shares) - (slopes * centres.T).sum(axis=1) / 2
-    intercepts[cases.shares == 0] = -1e30
+    intercepts[labelled.shares == 0] = -1e30
     # Judged as if each curve were no part of its class's mean, or noise would earn votes.
     stretch = 1 / (1 - np.minimum(averaging.T, 0.5))
     features = np.concatenate([*map(_distance_differences, means, parts, repeat(stretch))])
@@ -66,13 +68,19 @@ class DistanceDiscriminant(RuleLearner):
     """Fisher's discriminant on the distances of a curve and its derivatives to the class means."""
 
     def round_rule(
-        self, sample: Sample, views: tuple[View, ...], cases: Cases, rng: np.random.Generator
+        self,
+        sample: CurveSample,
+        views: tuple[View, ...],
+        labelled: LabelledRows,
+        rng: np.random.Generator,
     ) -> tuple[Rule, np.ndarray]:
-        return _fit(sample, views, cases)
+        return _fit(sample, views, labelled)
 
-    def full_rule(self, sample: Sample, cases: Cases, progress: Progress = no_progress) -> Rule:
+    def full_rule(
+        self, sample: CurveSample, labelled: LabelledRows, progress: Progress = no_progress
+    ) -> Rule:
         views = sample.whole(0) + sample.whole(1) + sample.whole(2)
-        return _fit(sample, views, cases)[0]
+        return _fit(sample, views, labelled)[0]
 
     def summary(self) -> dict[str, str]:
         rule = self.rule_

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..base import LabelledRows
 from ..curves.distances import blocks, squared_distances
-from ..curves.views import Rows, Sample, View
+from ..curves.views import CurveSample, Rows, View
 from ..parameters import parameter
-from .base import Cases
 from .rule import STRANGER, ReferenceRule, Rule, leave_out
 from .search import SearchingLearner, brier
 
@@ -43,7 +43,7 @@ class KernelRule(ReferenceRule):
         votes = (self.masses @ np.exp(kernel, out=kernel)).astype(float)
         return votes / votes.sum(axis=0)
 
-    def probabilities(self, sample: Sample, rows: Rows = slice(None)) -> np.ndarray:
+    def probabilities(self, sample: CurveSample, rows: Rows = slice(None)) -> np.ndarray:
         return self.scores(sample, rows)
 
 
@@ -61,35 +61,47 @@ class KernelNeighbors(SearchingLearner):
     local: bool = parameter(False, "Scale the bandwidth by the distance to a neighbor")
     neighbor: int = parameter(5, "Rank of that neighbor", low=1, high=1000)
 
-    def _rule(self, views: tuple[View, ...], references: np.ndarray, cases: Cases) -> KernelRule:
-        masses = cases.members * np.maximum(cases.weights / cases.weights.max(), 1e-15)
+    def _rule(
+        self, views: tuple[View, ...], references: np.ndarray, labelled: LabelledRows
+    ) -> KernelRule:
+        masses = labelled.members * np.maximum(labelled.weights / labelled.weights.max(), 1e-15)
         neighbor = self.neighbor if self.local else None
-        return KernelRule(views, references, masses.astype(np.float32), cases.patients, neighbor)
+        return KernelRule(views, references, masses.astype(np.float32), labelled.patients, neighbor)
 
     def round_rule(
-        self, sample: Sample, views: tuple[View, ...], cases: Cases, rng: np.random.Generator
+        self,
+        sample: CurveSample,
+        views: tuple[View, ...],
+        labelled: LabelledRows,
+        rng: np.random.Generator,
     ) -> tuple[Rule, np.ndarray]:
-        rule = self._rule(views, sample.joined(views, cases.rows), cases)
+        rule = self._rule(views, sample.joined(views, labelled.rows), labelled)
         squared = squared_distances(rule.references, rule.references)
         rule.unit = _typical(squared[:: len(squared) // 4 + 1])
-        leave_out(squared, cases.patients, cases.patients)
+        leave_out(squared, labelled.patients, labelled.patients)
         # No search: the width is drawn near the gap between neighbors, and judged with the view.
         gap = 1 if self.local else min(1, _typical(squared.min(axis=0)) / rule.unit)
         rule.bandwidth = self.bandwidth or gap * 2 ** rng.uniform(-2, 0.5)
         return rule, rule.from_distances(squared)
 
     def tuned_rule(
-        self, sample: Sample, views: tuple[View, ...], cases: Cases, probes: Cases
+        self,
+        sample: CurveSample,
+        views: tuple[View, ...],
+        labelled: LabelledRows,
+        probes: LabelledRows,
     ) -> tuple[Rule, np.ndarray]:
-        rule = self._rule(views, sample.joined(views, cases.rows), cases)
-        some = rule.references[:, :: len(cases) // 100 + 1]
+        rule = self._rule(views, sample.joined(views, labelled.rows), labelled)
+        some = rule.references[:, :: len(labelled) // 100 + 1]
         rule.unit = _typical(squared_distances(some, some)[np.triu_indices(some.shape[1], 1)])
         ladder = [self.bandwidth] if self.bandwidth else BANDWIDTHS * (4 if self.local else 1)
         curves = sample.joined(views, probes.rows)
-        chances = np.empty((len(ladder), cases.n_classes, len(probes)))
-        for block in blocks(len(probes), len(cases)):
+        chances = np.empty((len(ladder), labelled.n_classes, len(probes)))
+        for block in blocks(len(probes), len(labelled)):
             squared = squared_distances(rule.references, curves[:, block])
-            exponents = rule.exponents(leave_out(squared, cases.patients, probes.patients[block]))
+            exponents = rule.exponents(
+                leave_out(squared, labelled.patients, probes.patients[block])
+            )
             chances[..., block] = [rule.votes(exponents, bandwidth) for bandwidth in ladder]
         best = brier(chances, probes).round(6).argmin()
         rule.bandwidth = float(ladder[best])

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...saved import Stored
+from ..base import CurveClassifier, LabelledRows
 from ..curves.distances import blocks, squared_distances
-from ..curves.views import Rows, Sample, View
+from ..curves.views import CurveSample, Rows, View
 from ..inputs import Progress, no_progress
-from .base import Cases, CurveClassifier
 
 STRANGER = np.float32(1e36)  # the squared distance that keeps a curve from voting for its patient
 
@@ -17,18 +17,18 @@ STRANGER = np.float32(1e36)  # the squared distance that keeps a curve from voti
 class Rule(Stored):
     views: tuple[View, ...]
 
-    def scores(self, sample: Sample, rows: Rows = slice(None)) -> np.ndarray:
+    def scores(self, sample: CurveSample, rows: Rows = slice(None)) -> np.ndarray:
         """A row for each class and a column for each curve; the highest wins."""
         raise NotImplementedError
 
-    def probabilities(self, sample: Sample, rows: Rows = slice(None)) -> np.ndarray:
+    def probabilities(self, sample: CurveSample, rows: Rows = slice(None)) -> np.ndarray:
         raise NotImplementedError
 
-    def training_scores(self, sample: Sample, cases: Cases) -> np.ndarray:
+    def training_scores(self, sample: CurveSample, labelled: LabelledRows) -> np.ndarray:
         """Scores by which to judge the rule on rows that it may have been fitted on."""
-        return self.scores(sample, cases.rows)
+        return self.scores(sample, labelled.rows)
 
-    def scores_by_others(self, sample: Sample) -> np.ndarray:
+    def scores_by_others(self, sample: CurveSample) -> np.ndarray:
         """Scores in which a copy of the curve that the rule may hold has no say."""
         return self.scores(sample)
 
@@ -44,13 +44,15 @@ class ReferenceRule(Rule):
     def from_distances(self, squared: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
-    def scores(self, sample: Sample, rows: Rows = slice(None)) -> np.ndarray:
+    def scores(self, sample: CurveSample, rows: Rows = slice(None)) -> np.ndarray:
         return self._in_blocks(sample.joined(self.views, rows))
 
-    def training_scores(self, sample: Sample, cases: Cases) -> np.ndarray:
-        return self._in_blocks(sample.joined(self.views, cases.rows), self.patients, cases.patients)
+    def training_scores(self, sample: CurveSample, labelled: LabelledRows) -> np.ndarray:
+        return self._in_blocks(
+            sample.joined(self.views, labelled.rows), self.patients, labelled.patients
+        )
 
-    def scores_by_others(self, sample: Sample) -> np.ndarray:
+    def scores_by_others(self, sample: CurveSample) -> np.ndarray:
         curves = sample.joined(self.views)
         # Equal sums stand for equal curves.
         return self._in_blocks(curves, self.references.sum(0, float), curves.sum(0, float))
@@ -79,17 +81,23 @@ class RuleLearner(CurveClassifier):
         return (0, 1, 2)
 
     def round_rule(
-        self, sample: Sample, views: tuple[View, ...], cases: Cases, rng: np.random.Generator
+        self,
+        sample: CurveSample,
+        views: tuple[View, ...],
+        labelled: LabelledRows,
+        rng: np.random.Generator,
     ) -> tuple[Rule, np.ndarray]:
         """A quick rule for one round of boosting, with its training scores."""
         raise NotImplementedError
 
-    def full_rule(self, sample: Sample, cases: Cases, progress: Progress = no_progress) -> Rule:
+    def full_rule(
+        self, sample: CurveSample, labelled: LabelledRows, progress: Progress = no_progress
+    ) -> Rule:
         """The rule on whole curves, with every search."""
         raise NotImplementedError
 
-    def _fit(self, sample: Sample, cases: Cases, progress: Progress) -> None:
-        self.rule_ = self.full_rule(sample, cases, progress)
+    def _fit(self, sample: CurveSample, labelled: LabelledRows, progress: Progress) -> None:
+        self.rule_ = self.full_rule(sample, labelled, progress)
 
-    def _probabilities(self, sample: Sample) -> np.ndarray:
+    def _probabilities(self, sample: CurveSample) -> np.ndarray:
         return self.rule_.probabilities(sample)

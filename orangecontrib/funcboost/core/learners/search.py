@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..curves.views import Sample, View
+from ..base import DERIVATIVES, LabelledRows
+from ..curves.views import CurveSample, View
 from ..inputs import Progress, no_progress
 from ..parameters import parameter
-from .base import DERIVATIVES, Cases
 from .rule import Rule, RuleLearner
 
 SEARCH_ROWS = 400  # curves left out in turn
@@ -20,7 +20,11 @@ class SearchingLearner(RuleLearner):
     )
 
     def tuned_rule(
-        self, sample: Sample, views: tuple[View, ...], cases: Cases, probes: Cases
+        self,
+        sample: CurveSample,
+        views: tuple[View, ...],
+        labelled: LabelledRows,
+        probes: LabelledRows,
     ) -> tuple[Rule, np.ndarray]:
         """A rule on these views, and its probabilities for each probe without its own patient."""
         raise NotImplementedError
@@ -28,12 +32,14 @@ class SearchingLearner(RuleLearner):
     def orders(self) -> tuple[int, ...]:
         return (0, 1, 2) if self.derivative == "auto" else (int(self.derivative),)
 
-    def full_rule(self, sample: Sample, cases: Cases, progress: Progress = no_progress) -> Rule:
-        probes = cases.at_most(SEARCH_ROWS, np.random.default_rng(0))
+    def full_rule(
+        self, sample: CurveSample, labelled: LabelledRows, progress: Progress = no_progress
+    ) -> Rule:
+        probes = labelled.at_most(SEARCH_ROWS, np.random.default_rng(0))
         tried = []
         for done, order in enumerate(self.orders()):
             progress(done / len(self.orders()))
-            rule, chances = self.tuned_rule(sample, sample.whole(order), cases, probes)
+            rule, chances = self.tuned_rule(sample, sample.whole(order), labelled, probes)
             error = round(probes.error(chances.argmax(axis=0)), 9)
             tried.append(((error, round(float(brier(chances, probes)), 5)), rule))
         return min(tried, key=lambda pair: pair[0])[1]
@@ -46,5 +52,7 @@ class SearchingLearner(RuleLearner):
         return {"Derivative": DERIVATIVES[self.derivative_]}
 
 
-def brier(chances: np.ndarray, cases: Cases) -> np.ndarray:
-    return ((chances - cases.members) ** 2).sum(axis=-2) @ cases.weights / cases.weights.sum()
+def brier(chances: np.ndarray, labelled: LabelledRows) -> np.ndarray:
+    return (
+        ((chances - labelled.members) ** 2).sum(axis=-2) @ labelled.weights / labelled.weights.sum()
+    )

@@ -9,7 +9,7 @@ from AnyQt.QtWidgets import QGraphicsPathItem, QWidget
 from Orange.widgets.visualize.owscatterplotgraph import LegendItem
 from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
-from ...adapters.curve_groups import Color, CurveGroups
+from ...adapters.curves.groups import Color, CurveGroups
 from ..shared.report import plain
 
 # Qt paints on the GUI thread, so only this much is drawn at a time.

@@ -7,8 +7,8 @@ from AnyQt.QtCore import pyqtSignal as Signal
 from AnyQt.QtGui import QColor, QPainter
 from AnyQt.QtWidgets import QWidget
 
-from ...core.ecg.beats import Beats
-from ...core.files.ecg import Recording
+from ...core.files.recordings.reader import Recording
+from ...core.signals.beats import Beats
 
 # Paper is light in a dark theme too.
 PAPER, FINE, BOLD, INK = "#fffafa", "#fbe3e3", "#efb0b0", "#1a1a1a"

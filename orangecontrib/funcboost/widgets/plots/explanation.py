@@ -6,7 +6,7 @@ from AnyQt.QtGui import QPalette
 from AnyQt.QtWidgets import QWidget
 from Orange.widgets.visualize.utils.plotutils import PlotItem
 
-from ...adapters.explanations import ORDERS, Explanation, Verdict
+from ...adapters.curves.explanations import ORDERS, Explanation, Verdict
 from ...core.curves.grid import derivative
 from ..shared.report import plain
 from .curves import CurvePlot, CurveView

@@ -7,7 +7,7 @@ from AnyQt.QtGui import QPalette
 from AnyQt.QtWidgets import QWidget
 from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
-from ...core.boosting.history import History
+from ...core.validation.stopping import History
 
 TRAINING, HELD_OUT, GREY = "#3a9bdc", "#e8542f", "#888888"
 

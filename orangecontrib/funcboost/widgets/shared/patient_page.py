@@ -3,7 +3,7 @@
 import math
 from itertools import zip_longest
 
-from ...adapters.patient_report import PatientReports, Reason
+from ...adapters.diagnosis.patient_report import PatientReports, Reason
 from .report import percent, plain
 
 RESEARCH_ONLY = "For research only. This is not a diagnosis, and not a medical device."

@@ -8,7 +8,7 @@ from Orange.data import Table
 from Orange.widgets.utils.itemmodels import PyTableModel
 from Orange.widgets.widget import Msg
 
-from ...adapters.ecg_tables import find_column, texts
+from ...adapters.ecg.tables import find_column, texts
 from ...core.ecg import columns as names
 from .background import BackgroundWidget
 

@@ -1,0 +1,1 @@
+"""Reading, transforming, summarising and explaining tables of curves."""

@@ -1,0 +1,1 @@
+"""Testing a model on patients, and reporting on one."""

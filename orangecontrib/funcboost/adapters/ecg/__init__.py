@@ -1,0 +1,1 @@
+"""Recordings, and what is computed from them, as Orange tables."""

@@ -1,0 +1,216 @@
+"""Recordings as an ordinary table: a row a recording, which refers to its file."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from Orange.data import (
+    ContinuousVariable,
+    DiscreteVariable,
+    Domain,
+    StringVariable,
+    Table,
+    Variable,
+)
+
+from ...core.ecg import columns as names
+from ...core.ecg.cohort import Cohort, Opened, assemble
+from ...core.ecg.columns import Column, fold_columns
+from ...core.files.ecg_folder import scan
+from ...core.files.recordings.leads import lead_key, named_alike
+from ...core.files.recordings.reader import read_ecg
+from ...core.inputs import Progress, no_progress, part_of
+from ..tables import patient_ids, patient_variable
+
+_MARK = "ecg column"  # on a variable, so that it is known after Merge Data has renamed it
+Result = TypeVar("Result")
+
+
+class Source(NamedTuple):
+    """The arguments that read a row's recording again."""
+
+    path: str
+    lead: str | None
+    rate: float | None
+
+
+def read_cohort(
+    paths: Sequence[str | os.PathLike],
+    sheet: Path | None = None,
+    lead: str | None = None,
+    rate: float | None = None,
+    progress: Progress = no_progress,
+) -> Cohort:
+    """Open every file in turn. With no `sheet`, one is looked for among them."""
+    absolute = [Path(path).absolute() for path in paths]
+    folder = scan(absolute, [sheet] if sheet else [], part_of(progress, 0, 0))
+    results: dict[Path, Opened | str] = {}
+    for done, path in enumerate(folder.recordings):
+        step = part_of(progress, done / len(folder.recordings), (done + 1) / len(folder.recordings))
+        step(0)
+        try:
+            results[path] = Opened.of(read_ecg(path, lead, rate, step))
+        except ValueError as error:
+            results[path] = str(error)
+    return assemble(folder, results, sheet)
+
+
+def cohort_table(cohort: Cohort) -> Table:
+    rows = Table.from_numpy(Domain([]), np.empty((len(cohort.files), 0)))
+    table = derived_table(rows, np.arange(len(rows)), metas=cohort.metas, targets=cohort.targets)
+    table.name = "recordings"
+    return table
+
+
+def import_ecg(paths: Sequence[str | os.PathLike]) -> Table:
+    """What Import ECG sends at its defaults."""
+    return cohort_table(read_cohort(paths))
+
+
+def derived_table(
+    data: Table,
+    rows: np.ndarray,
+    features: Sequence[Variable] = (),
+    values: np.ndarray | None = None,
+    metas: Sequence[Column] = (),
+    targets: Sequence[Column] = (),
+) -> Table:
+    """The `rows` of `data` with new features, more metas, and folds if a patient has several rows.
+
+    The old features become metas, and so does the class if there are new `targets`.
+    """
+    new = [*targets, *metas]
+    replaced = {names.FOLD, *(column.name for column in new), *(var.name for var in features)}
+    classes = () if targets else data.domain.class_vars
+    old = [*data.domain.metas, *data.domain.variables]
+    kept = [var for var in old if var.name not in replaced and var not in classes]
+    source = data.transform(Domain([], classes, kept))
+    labels = [column.values for column in targets]
+    table = Table.from_numpy(
+        Domain(features, classes or map(_variable, targets), [*kept, *map(_variable, metas)]),
+        np.empty((len(rows), 0)) if values is None else values,
+        np.column_stack(labels) if targets else source.Y[rows],
+        np.column_stack([source.metas[rows].astype(object), *(meta.values for meta in metas)]),
+        data.W[rows] if data.has_weights() else None,
+        ids=data.ids[rows] if len(set(rows)) == len(rows) else None,
+    )
+    for fold in fold_columns(target_matrix(table), patient_ids(table)):
+        table = Table.from_numpy(
+            Domain(features, table.domain.class_vars, [*table.domain.metas, _variable(fold)]),
+            table.X,
+            table.Y,
+            np.column_stack([table.metas, fold.values]),
+            table.W,
+            ids=table.ids,
+        )
+    table.name = data.name
+    return table
+
+
+def target_matrix(table: Table) -> np.ndarray:
+    """A column for each categorical target."""
+    chosen = [var.is_discrete for var in table.domain.class_vars]
+    return table.Y.reshape(len(table), len(chosen))[:, chosen]
+
+
+def _variable(column: Column) -> Variable:
+    if column.name == names.PATIENT:
+        return patient_variable()
+    if column.categories:
+        variable = DiscreteVariable(column.name, column.categories)
+    elif column.values.dtype == object:
+        variable = StringVariable(column.name)
+    else:
+        variable = ContinuousVariable(column.name)
+    if column.name in names.RESERVED:
+        variable.attributes[_MARK] = column.name
+    return variable
+
+
+def find_column(domain: Domain, name: str) -> Variable | None:
+    marked = (var for var in domain.metas if var.attributes.get(_MARK) == name)
+    return next(marked, domain[name] if name in domain else None)  # noqa: SIM401
+
+
+def texts(table: Table, name: str) -> list[str]:
+    """A column as text; "" where it is unknown or absent."""
+    variable = find_column(table.domain, name)
+    if variable is None:
+        return [""] * len(table)
+    values = table.get_column(variable)
+    if variable.is_string:
+        return [value if isinstance(value, str) else "" for value in values]
+    distinct, codes = np.unique(values.astype(float), return_inverse=True)
+    shown = ["" if np.isnan(value) else variable.str_val(value) for value in distinct]
+    return np.array(shown, dtype=object)[codes].tolist()
+
+
+def numbers(table: Table, name: str) -> np.ndarray:
+    """A column of numbers; NaN where it is unknown or absent."""
+    variable = find_column(table.domain, name)
+    if variable is None or not variable.is_continuous:
+        return np.full(len(table), np.nan)
+    return table.get_column(variable).astype(float)
+
+
+def diagnoses(table: Table) -> list[list[str]]:
+    """Each row's class, or the yes/no targets that it has."""
+    found: list[list[str]] = [[] for _ in range(len(table))]
+    for var in table.domain.class_vars:
+        meaning = {"": [], "no": [], "yes": [var.name]}
+        for own, value in zip(found, texts(table, var.name), strict=True):
+            own += meaning.get(value, [value])
+    return found
+
+
+def has_recordings(domain: Domain) -> bool:
+    return find_column(domain, names.FILE) is not None
+
+
+def common_lead(table: Table) -> str:
+    """The lead of all the rows; "" if they have several."""
+    leads = sorted(set(texts(table, names.LEAD)))
+    return leads[0] if len(set(map(lead_key, leads))) == 1 else ""
+
+
+def sources(table: Table, trained_lead: str = "") -> list[Source]:
+    """A model reads the lead that it was trained on, wherever leads are named as that one is."""
+    if not has_recordings(table.domain):
+        raise ValueError("The data has no column 'file' of recordings. Connect Import ECG.")
+    leads = texts(table, names.LEAD)
+    if trained_lead:
+        leads = [trained_lead if named_alike(lead, trained_lead) else lead for lead in leads]
+    columns = texts(table, names.FILE), leads, numbers(table, names.RATE)
+    return [
+        Source(path, lead or None, rate if rate > 0 else None)
+        for path, lead, rate in zip(*columns, strict=True)
+    ]
+
+
+def for_each_recording(
+    work: Callable[[Source, Progress], Result],
+    table: Table,
+    progress: Progress,
+    trained_lead: str = "",
+) -> list[Result]:
+    """`work` on each row's recording; once for rows that share one."""
+    rows = sources(table, trained_lead)
+    done: dict[Source, Result] = {}
+    distinct = list(dict.fromkeys(rows))
+
+    def run(source: Source) -> None:
+        def poll(share: float) -> None:
+            progress((len(done) + share * (len(distinct) == 1)) / len(distinct))
+
+        poll(0)
+        done[source] = work(source, poll)
+
+    # NumPy frees the interpreter for long enough only on long recordings. More than two
+    # threads would hold too many of those in memory.
+    long = np.nansum(numbers(table, names.DURATION)) > 300 * len(table)
+    with ThreadPoolExecutor(2 if long else 1) as pool:
+        list(pool.map(run, distinct))
+    return [done[source] for source in rows]

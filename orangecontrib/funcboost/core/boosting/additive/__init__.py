@@ -1,0 +1,1 @@
+"""Boosters whose terms add up: LogitBoost and L2Boost."""

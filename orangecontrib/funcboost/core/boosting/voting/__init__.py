@@ -1,0 +1,1 @@
+"""Boosters whose rounds vote: AdaBoost and neighbor boosting."""

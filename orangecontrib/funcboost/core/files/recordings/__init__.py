@@ -1,0 +1,1 @@
+"""From an ECG file of any format to its leads."""

@@ -1,0 +1,1 @@
+"""Heartbeats and waves in arrays of samples. Nothing here opens a file."""
