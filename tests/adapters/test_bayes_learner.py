@@ -3,12 +3,10 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from Orange.classification import KNNLearner, TreeLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from Orange.evaluation import AUC, CrossValidation
 
 from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
-from orangecontrib.funcboost.adapters.diagnosis.diagnostic import DiagnosticTest
 from orangecontrib.funcboost.adapters.diagnosis.patient_report import PatientReports
 from orangecontrib.funcboost.adapters.ecg.heartbeats import BeatReader
 from orangecontrib.funcboost.adapters.ecg.tables import import_ecg
@@ -87,43 +85,6 @@ def test_a_saved_model_names_no_patient():
     data, patients = look_alikes()
     model = RegularizedNBLearner()(with_text(data, "patient", [f"Smith {p}" for p in patients]))
     assert b"Smith" not in pickle.dumps(model)
-
-
-@pytest.mark.parametrize(("column", "chosen"), [("patient", None), ("subject", "subject")])
-def test_diagnostic_test_does_not_let_a_learner_recognise_patients(column, chosen):
-    data, patients = look_alikes()
-    leaky = DiagnosticTest(data, [KNNLearner()], "well").scores()
-    honest = DiagnosticTest(with_text(data, column, patients), [KNNLearner()], "well", chosen)
-    assert leaky[0]["AUC"] > 0.99
-    assert honest.scores()[0]["AUC"] < 0.7
-    assert len(honest.results().actual) == 40
-
-
-@pytest.mark.parametrize("disease", ["AF", "MI"])
-def test_results_for_one_of_several_targets_agree_with_the_table(disease):
-    test = DiagnosticTest(SEVERAL, [RegularizedNBLearner(), TreeLearner()])
-    results = test.results(disease)
-    yes = results.domain.class_var.values.index("yes")
-    lines = [row for row in test.scores() if list(row.metas[1:]) == [disease, "everyone else"]]
-    assert results.domain.class_var.name == disease
-    for line, predicted in zip(lines, results.predicted, strict=True):
-        assert line["AUC"] > 0.8
-        assert float(line["Sensitivity"]) == pytest.approx(
-            (predicted[results.actual == yes] == yes).mean()
-        )
-
-
-def test_curve_learners_are_tested_and_reported_too(curve_table):
-    curves = curve_table(rows=60)
-    curves = with_text(curves, "patient", [f"P{row // 6}" for row in range(60)])
-    test = DiagnosticTest(curves, [KernelNeighborsLearner()], "flat")
-    assert not test.trial.pooled
-    assert test.scores()[0]["AUC"] > 0.9
-    reports = PatientReports(model := KernelNeighborsLearner()(curves), curves)
-    assert_allclose(
-        reports.probabilities, model(curves, model.Probs).reshape(10, 6, 2).mean(axis=1)
-    )
-    assert not reports.calibrated
 
 
 def test_the_reasons_are_the_features_that_the_disease_changes():

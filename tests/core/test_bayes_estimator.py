@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from orangecontrib.funcboost.core import RegularizedNB
-from orangecontrib.funcboost.core.bayes import cohort
+from orangecontrib.funcboost.core.bayes import sums
 from orangecontrib.funcboost.core.bayes.simulate import simulate_counts
 from orangecontrib.funcboost.core.roles import healthy_class
 from orangecontrib.funcboost.core.validation.calibration import fit_calibration
@@ -132,7 +132,7 @@ def test_gaps_in_one_class_do_not_inflate_its_rates():
 @pytest.mark.parametrize("family", ["auto", "normal"])
 @pytest.mark.parametrize("data", [(X, y), (with_gaps(X), y), several_diagnoses()])
 def test_chunks_give_the_result_of_one_fit(family, data, monkeypatch):
-    monkeypatch.setattr(cohort, "SAMPLE_ROWS", 100)  # so that the sample is thinned on the way
+    monkeypatch.setattr(sums, "SAMPLE_ROWS", 100)  # so that the sample is thinned on the way
     counts, labels = data
     patients = np.random.default_rng(0).integers(400, size=len(counts)).astype(str)
     whole, chunked = (
@@ -177,12 +177,12 @@ def test_inner_folds_keep_a_patient_together():
 def test_the_tuning_auc_is_that_of_refitting_each_fold():
     counts, labels = X[y < 2], y[y < 2]
     curve = RegularizedNB().fit(counts, labels).auc_curves()["tau"]
-    folds = cohort.Dealer().folds(labels, None)
+    folds = sums.StreamingFolds().folds(labels, None)
     splits = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(5)]
     for tau, auc in list(zip(curve.values, curve.auc[:, 0], strict=True))[::5]:
         model = RegularizedNB(tau=tau, calibrate=False)
-        chances = cross_val_predict(model, counts, labels, cv=splits, method="predict_proba")
-        assert auc == pytest.approx(roc_auc_score(labels, chances[:, 1]), abs=1e-6)
+        probabilities = cross_val_predict(model, counts, labels, cv=splits, method="predict_proba")
+        assert auc == pytest.approx(roc_auc_score(labels, probabilities[:, 1]), abs=1e-6)
 
 
 def test_the_length_of_a_recording_says_nothing():
@@ -230,8 +230,8 @@ def test_calibration_of_two_classes_is_logistic_regression():
 
 def test_the_evidence_adds_up_to_the_log_odds():
     model = RegularizedNB().fit(X, y)
-    chances = model.predict_proba(X)
-    rest = np.log(chances / chances[:, :1]) - model.evidence(X).sum(axis=2)
+    probabilities = model.predict_proba(X)
+    rest = np.log(probabilities / probabilities[:, :1]) - model.evidence(X).sum(axis=2)
     assert_allclose(rest, np.tile(rest[0], (len(X), 1)), atol=1e-8)
 
 
@@ -248,12 +248,14 @@ def test_selected_columns_with_their_totals_give_the_same_model():
 def test_several_diagnoses_get_a_calibrated_probability_each():
     counts, Y = several_diagnoses()
     model = RegularizedNB().fit(counts[:600], Y[:600])
-    chances = model.predict_proba(counts[600:])
-    assert roc_auc_score(Y[600:], chances) > 0.9
-    assert_allclose(chances.mean(axis=0), Y[600:].mean(axis=0), atol=0.05)
+    probabilities = model.predict_proba(counts[600:])
+    assert roc_auc_score(Y[600:], probabilities) > 0.9
+    assert_allclose(probabilities.mean(axis=0), Y[600:].mean(axis=0), atol=0.05)
     assert (model.predict(counts[600:]) == Y[600:]).mean() > 0.85
     assert model.coef_.shape == (3, 32)
-    assert np.ptp(logit(chances) - model.evidence(counts[600:]).sum(axis=2), axis=0).max() < 1e-6
+    assert (
+        np.ptp(logit(probabilities) - model.evidence(counts[600:]).sum(axis=2), axis=0).max() < 1e-6
+    )
 
 
 @pytest.mark.parametrize("penalty", PENALTIES)
@@ -329,6 +331,6 @@ def test_bad_input_is_named(settings, data, labels, message):
 )
 def test_probabilities_are_always_probabilities(family, data, labels, penalty, smoothing):
     model = RegularizedNB(family, penalty, smoothing=smoothing).fit(data, np.r_[0, 1, labels])
-    chances = model.predict_proba(np.vstack([data, np.eye(3) * 1e6]))
-    assert (chances >= 0).all()
-    assert_allclose(chances.sum(axis=1), 1)
+    probabilities = model.predict_proba(np.vstack([data, np.eye(3) * 1e6]))
+    assert (probabilities >= 0).all()
+    assert_allclose(probabilities.sum(axis=1), 1)

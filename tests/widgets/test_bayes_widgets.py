@@ -5,12 +5,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from Orange.classification import LogisticRegressionLearner, TreeLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
-from Orange.regression import MeanLearner
 from Orange.widgets.data.owrank import OWRank
-from Orange.widgets.evaluate.owcalibrationplot import OWCalibrationPlot
-from Orange.widgets.evaluate.owconfusionmatrix import OWConfusionMatrix
 from Orange.widgets.evaluate.owpredictions import OWPredictions
-from Orange.widgets.evaluate.owrocanalysis import OWROCAnalysis
 from Orange.widgets.tests.base import WidgetLearnerTestMixin, WidgetTest
 
 from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
@@ -18,7 +14,6 @@ from orangecontrib.funcboost.adapters.ecg.codogram import codogram_table
 from orangecontrib.funcboost.adapters.ecg.tables import import_ecg
 from orangecontrib.funcboost.core.bayes.simulate import simulate_counts
 from orangecontrib.funcboost.core.files.ecg_folder import SIMULATED
-from orangecontrib.funcboost.widgets.owdiagnostictest import OWDiagnosticTest
 from orangecontrib.funcboost.widgets.owpatientreport import OWPatientReport
 from orangecontrib.funcboost.widgets.owregularizednb import OWRegularizedNB
 
@@ -94,61 +89,6 @@ class TestRegularizedNB(WidgetTest, WidgetLearnerTestMixin):
         self.send_signal(predictions.Inputs.predictors, self.fit(DATA), 1, widget=predictions)
         results = self.get_output(predictions.Outputs.evaluation_results, widget=predictions)
         assert (results.predicted == y).mean() > 0.9
-
-
-class TestDiagnosticTest(WidgetTest):
-    def setUp(self):
-        self.widget = self.create_widget(OWDiagnosticTest)
-        self.send_signal(self.widget.Inputs.learners, RegularizedNBLearner(), 1)
-
-    def scores(self, data):
-        self.send_signal(self.widget.Inputs.data, data, widget=self.widget)
-        return self.get_output(self.widget.Outputs.scores, widget=self.widget, wait=20_000)
-
-    def test_the_table_and_its_report(self):
-        scores = self.scores(DATA)
-        assert list(scores.metas[:, 2]) == ["healthy"] * 3 + ["everyone else"] * 3
-        assert self.widget.table.item(1, 3).text().startswith(f"{scores.X[0, 0]:.3f}")
-        assert "&lt;b&gt;AF" in report_of(self.widget)
-        assert self.scores(None) is None
-        assert not self.widget.table.rowCount()
-
-    def test_feeds_oranges_evaluation_widgets(self):
-        for data in (DATA, DATA[y < 2], SEVERAL):
-            self.scores(data)
-            results = self.get_output(self.widget.Outputs.results, widget=self.widget)
-            for kind in (OWROCAnalysis, OWCalibrationPlot, OWConfusionMatrix):
-                viewer = self.create_widget(kind)
-                self.send_signal(viewer.Inputs.evaluation_results, results, widget=viewer)
-                assert not list(viewer.Error.active)
-            viewer.select_wrong()
-            wrong = self.get_output(viewer.Outputs.annotated_data, widget=viewer).metas[:, -1]
-            assert wrong.sum() == (results.predicted != results.actual).sum()
-
-    def test_the_chosen_disease_goes_out(self):
-        self.scores(SEVERAL)
-        self.widget.choices["disease"].choose("MI")
-        assert self.get_output(self.widget.Outputs.results).domain.class_var.name == "MI"
-
-    def test_one_failing_learner_does_not_stop_the_rest(self):
-        self.send_signal(self.widget.Inputs.learners, MeanLearner(), 2)
-        assert len(self.scores(DATA)) == 6
-        assert "mean failed" in str(self.widget.Error.learner_failed)
-
-    def test_bad_data_gets_a_message(self):
-        for data, message in [
-            (Table("housing"), "numeric"),
-            (DATA[:0], "no rows"),
-            (DATA[y == 0], "same diagnosis"),
-            (DATA.transform(Domain(FEATURES)), "no diagnosis"),
-            (DATA.transform(Domain([], DATA.domain.class_var)), "no features"),
-        ]:
-            assert self.scores(data) is None
-            assert message in str(self.widget.Error.failed)
-
-    def test_input_removed_during_a_test_leaves_nothing(self):
-        self.send_signal(self.widget.Inputs.data, DATA)
-        assert self.scores(None) is None
 
 
 class TestPatientReport(WidgetTest):

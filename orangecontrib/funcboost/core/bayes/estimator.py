@@ -11,10 +11,10 @@ from sklearn.exceptions import NotFittedError
 from ...saved import Stored
 from ..inputs import Progress, no_progress, part_of, row_weights
 from ..parameters import check_parameters, parameter
-from .cohort import Cohort
-from .features import Features
+from .features import FeatureMatrix
 from .fitted import BayesCalibration, FittedBayes
 from .labels import class_members, default_reference, disease_members, has_several_targets
+from .sums import FoldSums
 from .tuning import AucCurve, InnerFolds
 
 FAMILY_NAMES = {
@@ -75,7 +75,7 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
         progress: Progress = no_progress,
         totals: ArrayLike | None = None,
     ) -> "RegularizedNB":
-        for name in ("_cohort", "_fitted", "classes_"):
+        for name in ("_sums", "_fitted", "classes_"):
             self.__dict__.pop(name, None)
         self.partial_fit(X, y, None, sample_weight, groups, part_of(progress, 0, 0.2), totals)
         self._fitted = self._solve(part_of(progress, 0.2, 1))
@@ -93,7 +93,7 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
     ) -> "RegularizedNB":
         """Add a chunk of rows. Tuning and calibration wait until the model is used."""
         check_parameters(self)
-        features = Features(X, totals)
+        features = FeatureMatrix(X, totals)
         if not features.rows:
             raise ValueError("There are no rows to learn from.")
         weights = row_weights(sample_weight, features.rows)
@@ -107,29 +107,29 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
         if hasattr(self, "classes_"):
             self._check_chunk(features, family, members.shape[1])
         else:
-            self._cohort = Cohort(features, members.shape[1], family, self.exposure)
-        self._cohort.add(features, members, weights, groups, progress)
+            self._sums = FoldSums(features, members.shape[1], family, self.exposure)
+        self._sums.add(features, members, weights, groups, progress)
         self.classes_, self.n_features_in_, self._exclusive = known, features.columns, exclusive
         self.__dict__.pop("_fitted", None)
         return self
 
-    def _check_chunk(self, features: Features, family: str, n_classes: int) -> None:
-        if not hasattr(self, "_cohort"):
+    def _check_chunk(self, features: FeatureMatrix, family: str, n_classes: int) -> None:
+        if not hasattr(self, "_sums"):
             raise ValueError("A saved model holds no training rows, so it cannot learn further.")
-        cohort, by_reach = self._cohort, ["bernoulli", "poisson", "normal"]
-        if cohort.sums.shape[2:] != (n_classes, features.columns) or (
-            cohort.exposure and cohort.given_totals != (features.totals is not None)
+        sums, by_reach = self._sums, ["bernoulli", "poisson", "normal"]
+        if sums.moments.shape[2:] != (n_classes, features.columns) or (
+            sums.exposure and sums.given_totals != (features.totals is not None)
         ):
             raise ValueError("All chunks must have the same features, diseases and kind of totals.")
-        if by_reach.index(family) > by_reach.index(cohort.family):
+        if by_reach.index(family) > by_reach.index(sums.family):
             raise ValueError(
-                f"The first chunk suited the {cohort.family} family, but this one does not. "
+                f"The first chunk suited the {sums.family} family, but this one does not. "
                 f"Start again with family='{family}'."
             )
 
     def _inner_folds(self) -> InnerFolds:
-        cohort = self._cohort
-        sizes = {index: cohort.class_weights[index] for index in cohort.arrivals}
+        sums = self._sums
+        sizes = {index: sums.class_weights[index] for index in sums.arrivals}
         if len(sizes) < 2:
             raise ValueError("The data has fewer than two classes, so there is nothing to learn.")
         if not self._exclusive:
@@ -147,10 +147,10 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
                 )
         # In order of appearance, so that not even ties are broken by the names of classes.
         order = np.array([reference, *(index for index in sizes if index != reference)])
-        return InnerFolds(cohort, order, self.smoothing, self._exclusive)
+        return InnerFolds(sums, order, self.smoothing, self._exclusive)
 
     def _solve(self, progress: Progress) -> FittedBayes:
-        folds, cohort, curves = self._inner_folds(), self._cohort, {}
+        folds, sums, curves = self._inner_folds(), self._sums, {}
         tau = 0 if self.penalty == "none" else self.tau
         if tau is None and self.penalty == "l0" and self.n_features:
             tau = 0
@@ -167,15 +167,15 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
         if self.calibrate:
             scores = folds.scores(self.penalty, setting[None])[0]
             calibration = BayesCalibration.learn(folds, scores)
-        sizes = cohort.class_weights[folds.order]
-        rivals = sizes[0] if self._exclusive or not calibration else cohort.weight - sizes[1:]
+        sizes = sums.class_weights[folds.order]
+        rivals = sizes[0] if self._exclusive or not calibration else sums.weight - sizes[1:]
         return FittedBayes(
-            family=cohort.family,
-            origin=cohort.origin,
-            needs_totals=cohort.given_totals,
+            family=sums.family,
+            origin=sums.origin,
+            needs_totals=sums.given_totals,
             exclusive=self._exclusive,
             order=folds.order,
-            class_shares=cohort.class_weights / cohort.weight,
+            class_shares=sums.class_weights / sums.weight,
             priors=np.log(sizes[1:] / rivals),
             rule=folds.whole.rule(self.penalty, setting[None]),
             gains=np.maximum(folds.whole.pairs.gain(), 0),
@@ -195,12 +195,12 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         """The stored form leaves out the training rows and the patients' ids."""
-        state = {name: value for name, value in vars(self).items() if name != "_cohort"}
+        state = {name: value for name, value in vars(self).items() if name != "_sums"}
         return {**state, "_fitted": self.fitted} if "classes_" in state else state
 
     def predict_proba(self, X: Any, totals: ArrayLike | None = None) -> np.ndarray:
         """A column a class; with several diagnoses, each disease's own probability."""
-        return self.fitted.probabilities(Features(X, totals))
+        return self.fitted.probabilities(FeatureMatrix(X, totals))
 
     def predict(self, X: Any, totals: ArrayLike | None = None) -> np.ndarray:
         probabilities = self.predict_proba(X, totals)
@@ -210,7 +210,7 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
 
     def evidence(self, X: Any, totals: ArrayLike | None = None) -> np.ndarray:
         """What each feature adds to each class's log odds: rows x classes x features."""
-        return self.fitted.evidence(Features(X, totals))
+        return self.fitted.evidence(FeatureMatrix(X, totals))
 
     def auc_curves(self, progress: Progress = no_progress) -> dict[str, AucCurve]:
         """Cross-validated AUC along "features" and, where they apply, "tau" and "gamma".
@@ -218,7 +218,7 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
         The columns follow `fitted.order[1:]`. These scores chose the setting, so they flatter it.
         """
         fitted = self.fitted
-        if not hasattr(self, "_cohort"):
+        if not hasattr(self, "_sums"):
             return fitted.curves
         folds, curves = self._inner_folds(), dict(fitted.curves)
         setting = np.array([fitted.tau, fitted.gamma, self.n_features or np.inf])

@@ -1,4 +1,4 @@
-"""A table of features, dense or sparse, checked once and read in blocks that fit the cache."""
+"""A table of features, dense or sparse, checked once and read in batches that fit the cache."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-BLOCK_CELLS = 2**19
+BATCH_CELLS = 2**19
 LARGEST = 1e150  # its square is still a number
 
 
-class Block(NamedTuple):
+class RowBatch(NamedTuple):
     rows: slice
     values: Any  # 0 where a value is missing
     missing: Any  # 1 where a value is missing; None if the whole table has no gaps
@@ -33,7 +33,7 @@ def dense(matrix: Any) -> np.ndarray:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
-class Features:
+class FeatureMatrix:
     """`totals` are the rows' totals before any columns were dropped."""
 
     def __init__(self, X: Any, totals: ArrayLike | None = None) -> None:
@@ -72,13 +72,13 @@ class Features:
             return np.zeros(self.columns)
         return np.nan_to_num(np.fmin.reduce(self.X).astype(float), neginf=0, posinf=0)
 
-    def blocks(self, family: str, origin: np.ndarray | None = None) -> Iterator[Block]:
+    def batches(self, family: str, origin: np.ndarray | None = None) -> Iterator[RowBatch]:
         if self.negative and family != "normal":
             raise ValueError(
                 f"The {family.title()} family needs counts, but the data has negative values. "
                 "Use the Normal family."
             )
-        step = 1 + BLOCK_CELLS * self.rows // (1 + stored_cells(self.X).size)
+        step = 1 + BATCH_CELLS * self.rows // (1 + stored_cells(self.X).size)
         ones = np.ones(self.columns)
         for start in range(0, self.rows, step):
             rows = slice(start, start + step)
@@ -94,4 +94,6 @@ class Features:
                 raise ValueError("The data has infinite values. Remove them or mark them missing.")
             if family == "bernoulli":
                 values = _map(values, np.sign)
-            yield Block(rows, values, missing, totals if self.totals is None else self.totals[rows])
+            yield RowBatch(
+                rows, values, missing, totals if self.totals is None else self.totals[rows]
+            )

@@ -9,7 +9,7 @@ from scipy.special import expit
 from ...saved import Stored
 from ..probabilities import softmax
 from ..validation.calibration import fit_calibration
-from .features import Block, Features, dense
+from .features import FeatureMatrix, RowBatch, dense
 from .rule import LinearRule
 from .tuning import AucCurve, InnerFolds
 
@@ -40,8 +40,8 @@ class BayesCalibration(Stored):
             scale, (reference, *others) = fit_calibration(*problem, weights=folds.weights)
             scales += [scale] * len(others)
             intercepts += [other - reference for other in others]
-        totals = folds.cohort.sample.totals
-        short = np.quantile(totals[totals > 0], 0.05) / 4 if folds.cohort.exposure else 1
+        totals = folds.sums.sample.totals
+        short = np.quantile(totals[totals > 0], 0.05) / 4 if folds.sums.exposure else 1
         return cls(np.array(scales), np.array(intercepts), float(short))
 
 
@@ -61,44 +61,44 @@ class FittedBayes(Stored):
     gamma: float
     curves: dict[str, AucCurve]  # the paths that were searched
 
-    def probabilities(self, features: Features) -> np.ndarray:
+    def probabilities(self, features: FeatureMatrix) -> np.ndarray:
         n_classes = len(self.class_shares)
         result = np.zeros((features.rows, n_classes - (not self.exclusive)))
-        for block in self._blocks(features):
-            exposures = self.rule.exposures(block, features.totals is not None)
-            logits = self.rule.scores(block, exposures)
+        for batch in self._batches(features):
+            exposures = self.rule.exposures(batch, features.totals is not None)
+            logits = self.rule.scores(batch, exposures)
             factors, base = self._conversion(exposures)
             logits *= factors
             logits += base
             if self.exclusive:
                 every = np.full((n_classes, len(exposures)), -np.inf)
                 every[self.order[0]], every[self.order[1:]] = 0, logits
-                result[block.rows] = softmax(every).T
+                result[batch.rows] = softmax(every).T
             else:
-                result[block.rows, self.order[1:]] = expit(logits).T
+                result[batch.rows, self.order[1:]] = expit(logits).T
         return result
 
-    def evidence(self, features: Features) -> np.ndarray:
+    def evidence(self, features: FeatureMatrix) -> np.ndarray:
         """What each feature adds to each disease's log odds: rows x diseases x features."""
         result = np.zeros((features.rows, len(self.class_shares), features.columns))
-        for block in self._blocks(features):
-            exposures = self.rule.exposures(block, features.totals is not None)
-            terms = dense(block.values)[:, None] * self.rule.weights
+        for batch in self._batches(features):
+            exposures = self.rule.exposures(batch, features.totals is not None)
+            terms = dense(batch.values)[:, None] * self.rule.weights
             terms -= exposures[:, None, None] * self.rule.offsets
-            if block.missing is not None:
-                terms *= 1 - dense(block.missing)[:, None]
-            result[block.rows, self.order[1:]] = terms * np.atleast_3d(
+            if batch.missing is not None:
+                terms *= 1 - dense(batch.missing)[:, None]
+            result[batch.rows, self.order[1:]] = terms * np.atleast_3d(
                 np.transpose(self._conversion(exposures)[0])
             )
         return result if self.exclusive else result[:, :-1]
 
-    def _blocks(self, features: Features) -> Iterator[Block]:
+    def _batches(self, features: FeatureMatrix) -> Iterator[RowBatch]:
         columns = self.rule.weights.shape[1]
         if features.columns != columns:
             raise ValueError(f"The model expects {columns} features, not {features.columns}.")
         if self.needs_totals and features.totals is None:
             raise ValueError("The model was fitted with the rows' totals and needs them here too.")
-        return features.blocks(self.family, self.origin)
+        return features.batches(self.family, self.origin)
 
     def _conversion(self, exposures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The factor and the term that turn scores into log odds."""

@@ -23,14 +23,14 @@ def class_members(
     found, codes = encode_labels(y, len(counted))
     if classes is None:
         classes = found
-    places = pd.Index(classes).get_indexer(found)
-    if (places < 0).any():
+    positions = pd.Index(classes).get_indexer(found)
+    if (positions < 0).any():
         raise ValueError(
-            f"The class '{found[places.argmin()]}' is new. Name all classes in the first call "
+            f"The class '{found[positions.argmin()]}' is new. Name all classes in the first call "
             "of partial_fit."
         )
     counted = counted & (codes >= 0)
-    indices = places[codes[counted]]
+    indices = positions[codes[counted]]
     parts = np.ones(len(indices)), indices, np.r_[0, counted.cumsum()]
     return classes, sparse.csr_array(parts, (len(counted), len(classes)))
 

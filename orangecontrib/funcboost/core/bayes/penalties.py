@@ -17,7 +17,7 @@ TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)
-class Pairs:
+class MeanPairs:
     """Means `m1`, `m0` over sizes `n1`, `n0`, for each disease (rows) and feature (columns)."""
 
     family: Family
@@ -26,8 +26,10 @@ class Pairs:
     m0: np.ndarray
     n0: np.ndarray
 
-    def __getitem__(self, index: Any) -> "Pairs":
-        return Pairs(self.family, self.m1[index], self.n1[index], self.m0[index], self.n0[index])
+    def __getitem__(self, index: Any) -> "MeanPairs":
+        return MeanPairs(
+            self.family, self.m1[index], self.n1[index], self.m0[index], self.n0[index]
+        )
 
     @cached_property
     def critical(self) -> np.ndarray:
@@ -73,7 +75,7 @@ class Pairs:
         return np.argsort(-self.gain(), axis=1, kind="stable").argsort(axis=1)
 
 
-def thresholds(pairs: Pairs, penalty: str, settings: np.ndarray, sweeps: int) -> np.ndarray:
+def thresholds(pairs: MeanPairs, penalty: str, settings: np.ndarray, sweeps: int) -> np.ndarray:
     """The thresholds for each row of `settings`: tau, gamma and the most features to keep."""
     tau, gamma, keep = settings.T[:, :, None, None]
     l0, l1 = tau * (penalty == "l0"), tau * (penalty == "l1")
@@ -88,7 +90,7 @@ def thresholds(pairs: Pairs, penalty: str, settings: np.ndarray, sweeps: int) ->
 
 
 def _tie_diseases(
-    pairs: Pairs, result: np.ndarray, l0: np.ndarray, gamma: np.ndarray, sweeps: int
+    pairs: MeanPairs, result: np.ndarray, l0: np.ndarray, gamma: np.ndarray, sweeps: int
 ) -> None:
     """Add the multiclass penalty by coordinate ascent, one small problem a feature and setting.
 

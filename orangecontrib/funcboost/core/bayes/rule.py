@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...saved import Stored
-from .cohort import Cohort
 from .families import FAMILIES
-from .features import Block
-from .penalties import Pairs, thresholds
+from .features import RowBatch
+from .penalties import MeanPairs, thresholds
+from .sums import FoldSums
 
 TINY = 1e-12
 
@@ -22,21 +22,21 @@ class LinearRule(Stored):
     # Each feature's usual share of a row's total; None where every row's exposure is 1.
     shares: np.ndarray | None
 
-    def exposures(self, block: Block, given_totals: bool) -> np.ndarray:
+    def exposures(self, batch: RowBatch, given_totals: bool) -> np.ndarray:
         """Zero for a row that holds no evidence."""
-        exposures = np.ones_like(block.totals) if self.shares is None else block.totals
-        if block.missing is None:
+        exposures = np.ones_like(batch.totals) if self.shares is None else batch.totals
+        if batch.missing is None:
             return exposures
         if self.shares is not None and not given_totals:
-            exposures = exposures / np.maximum(1 - block.missing @ self.shares, TINY)
-        return exposures * (block.missing.sum(axis=1) < self.weights.shape[1])
+            exposures = exposures / np.maximum(1 - batch.missing @ self.shares, TINY)
+        return exposures * (batch.missing.sum(axis=1) < self.weights.shape[1])
 
-    def scores(self, block: Block, exposures: np.ndarray) -> np.ndarray:
-        """A row for each row of weights, a column for each row of the block."""
+    def scores(self, batch: RowBatch, exposures: np.ndarray) -> np.ndarray:
+        """A row for each row of weights, a column for each row of the batch."""
         expected = self.offsets.sum(axis=1, keepdims=True)
-        if block.missing is not None:
-            expected = expected - self.offsets @ block.missing.T
-        scores = self.weights @ block.values.T
+        if batch.missing is not None:
+            expected = expected - self.offsets @ batch.missing.T
+        scores = self.weights @ batch.values.T
         scores -= expected * exposures
         return scores
 
@@ -44,23 +44,23 @@ class LinearRule(Stored):
 class ClassMeans:
     """The smoothed means of the classes in `order`, the reference first, over some folds."""
 
-    def __init__(self, cohort: Cohort, order: np.ndarray, smoothing: float, folds: np.ndarray):
-        values, sizes, squares = cohort.sums[:, folds].sum(axis=1)[:, order]
+    def __init__(self, sums: FoldSums, order: np.ndarray, smoothing: float, folds: np.ndarray):
+        values, sizes, squares = sums.moments[:, folds].sum(axis=1)[:, order]
         seen = sizes > TINY * sizes.max(axis=1, keepdims=True)
         columns = values.shape[1]
         self.unit = np.ones(columns)
         self.shares = None
-        if cohort.family == "normal":
+        if sums.family == "normal":
             sizes = np.where(seen, sizes, TINY)
             self.unit = _pooled_spread(values * seen, sizes, squares)
             means = values / sizes / self.unit
         else:
-            extra = 2 if cohort.family == "bernoulli" else columns * cohort.exposure
+            extra = 2 if sums.family == "bernoulli" else columns * sums.exposure
             sizes = np.where(seen, sizes + extra * smoothing, 1)
-            highest = 1 - TINY if cohort.family == "bernoulli" else None
+            highest = 1 - TINY if sums.family == "bernoulli" else None
             means = np.clip((values + smoothing) / sizes, TINY, highest)
-        if cohort.exposure:
-            if not cohort.given_totals:
+        if sums.exposure:
+            if not sums.given_totals:
                 # Gaps shorten the rows' totals, which would inflate all means of their class.
                 excess = np.maximum((means * seen).sum(axis=1, keepdims=True), TINY)
                 means, sizes = means / excess, sizes * excess
@@ -68,7 +68,7 @@ class ClassMeans:
             self.shares = pooled / max(pooled.sum(), TINY)
         m1, n1, m0, n0 = np.broadcast_arrays(means[1:], sizes[1:], means[0], sizes[0])
         differ = seen[1:] & seen[0] & (np.abs(m1 - m0) > TINY * np.abs(m0))
-        self.pairs = Pairs(FAMILIES[cohort.family], np.where(differ, m1, m0), n1, m0, n0)
+        self.pairs = MeanPairs(FAMILIES[sums.family], np.where(differ, m1, m0), n1, m0, n0)
 
     def rule(self, penalty: str, settings: np.ndarray, sweeps: int = 500) -> LinearRule:
         """The rows of the rule are the diseases under the first setting, then the second..."""

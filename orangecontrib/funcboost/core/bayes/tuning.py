@@ -7,9 +7,9 @@ import numpy as np
 
 from ...saved import Stored
 from ..inputs import Progress
-from .cohort import FOLDS, Cohort
-from .features import Block, Features, stored_cells
+from .features import FeatureMatrix, RowBatch, stored_cells
 from .rule import TINY, ClassMeans
+from .sums import FOLDS, FoldSums
 
 PATH_STEPS = {"tau": 20, "gamma": 6, "features": 24}
 BATCH_CELLS = 2**20
@@ -38,53 +38,57 @@ class InnerFolds:
     """A setting is a row of three: tau, gamma and the most features to keep."""
 
     def __init__(
-        self, cohort: Cohort, order: np.ndarray, smoothing: float | None, exclusive: bool
+        self, sums: FoldSums, order: np.ndarray, smoothing: float | None, exclusive: bool
     ) -> None:
-        self.cohort, self.order, self.exclusive = cohort, order, exclusive
+        self.sums, self.order, self.exclusive = sums, order, exclusive
         self.smoothing = self._one_count() if smoothing is None else smoothing
-        self.whole = ClassMeans(cohort, order, self.smoothing, np.arange(FOLDS))
+        self.whole = ClassMeans(sums, order, self.smoothing, np.arange(FOLDS))
 
     def _one_count(self) -> float:
         """1, unless the counts were scaled down to fractions."""
-        if self.cohort.family != "poisson":
+        if self.sums.family != "poisson":
             return 1
-        cells = stored_cells(self.cohort.sample.X[:200])
+        cells = stored_cells(self.sums.sample.X[:200])
         return float(np.where(cells > 0, cells, 1).min(initial=1))
 
     @cached_property
     def _rows(self) -> np.ndarray:
-        return np.argsort(self.cohort.sample.folds, kind="stable")
+        return np.argsort(self.sums.sample.folds, kind="stable")
 
     @cached_property
     def members(self) -> np.ndarray:
         """Which of the scored rows (columns) belong to each class, the reference first."""
-        return self.cohort.sample.members.toarray()[self._rows].T[self.order] > 0
+        return self.sums.sample.members.toarray()[self._rows].T[self.order] > 0
 
     @cached_property
     def weights(self) -> np.ndarray:
         """How many training rows each scored row stands for."""
-        sample = self.cohort.sample
-        weights = sample.weights / sample.weights.mean() / self.cohort.chances(sample.members)
+        sample = self.sums.sample
+        weights = (
+            sample.weights
+            / sample.weights.mean()
+            / self.sums.inclusion_probabilities(sample.members)
+        )
         return weights[self._rows]
 
     @cached_property
-    def _folds(self) -> list[tuple[ClassMeans, list[Block]]]:
-        cohort, sample, folds = self.cohort, self.cohort.sample, []
+    def _folds(self) -> list[tuple[ClassMeans, list[RowBatch]]]:
+        sums, sample, folds = self.sums, self.sums.sample, []
         for fold in np.unique(sample.folds):
             rows = np.flatnonzero(sample.folds == fold)
-            held_out = Features(sample.X[rows], sample.totals[rows] if cohort.exposure else None)
-            means = ClassMeans(cohort, self.order, self.smoothing, np.arange(FOLDS) != fold)
-            folds.append((means, list(held_out.blocks(cohort.family, cohort.origin))))
+            held_out = FeatureMatrix(sample.X[rows], sample.totals[rows] if sums.exposure else None)
+            means = ClassMeans(sums, self.order, self.smoothing, np.arange(FOLDS) != fold)
+            folds.append((means, list(held_out.batches(sums.family, sums.origin))))
         return folds
 
     def scores(self, penalty: str, settings: np.ndarray) -> np.ndarray:
         """Held-out scores per unit of exposure: settings x diseases x rows."""
         parts = []
-        for means, blocks in self._folds:
+        for means, batches in self._folds:
             rule = means.rule(penalty, settings, sweeps=3)  # enough to compare settings
-            for block in blocks:
-                exposures = rule.exposures(block, self.cohort.given_totals)
-                scores = rule.scores(block, exposures)
+            for batch in batches:
+                exposures = rule.exposures(batch, self.sums.given_totals)
+                scores = rule.scores(batch, exposures)
                 scores /= np.where(exposures > 0, exposures, np.inf)
                 parts.append(scores)
         return np.concatenate(parts, axis=1).reshape(len(settings), len(self.order) - 1, -1)
@@ -99,7 +103,7 @@ class InnerFolds:
         for start in range(0, len(values), step):
             progress(start / len(values))
             aucs.append(self._auc(self.scores(penalty, settings[start : start + step])))
-        return AucCurve(values, np.concatenate(aucs), self.cohort.class_rows[self.order[1:]])
+        return AucCurve(values, np.concatenate(aucs), self.sums.class_rows[self.order[1:]])
 
     def _path(self, along: str, penalty: str, setting: np.ndarray) -> np.ndarray:
         """Values from no penalty to one that leaves next to nothing."""

@@ -12,27 +12,32 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ..inputs import Progress, encode_groups
-from .features import Features, dense
+from .features import FeatureMatrix, dense
 
 FOLDS = 5
 SAMPLE_ROWS = 5000
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
-class Sample(NamedTuple):
+class ScoredRows(NamedTuple):
+    """The training rows that are kept, to be scored out of fold."""
+
     X: Any
     members: Any  # sparse, rows x classes
     folds: np.ndarray
     weights: np.ndarray
     totals: np.ndarray
-    lots: np.ndarray  # a row stays in the sample while its lot is below its chance
+    draws: np.ndarray  # uniform; a row stays while its draw is below its inclusion probability
 
-    def take(self, rows: np.ndarray) -> "Sample":
-        return Sample(*(part[rows] for part in self))
+    def take(self, rows: np.ndarray) -> "ScoredRows":
+        return ScoredRows(*(part[rows] for part in self))
 
 
-class Dealer:
-    """Deals the patients of each stratum to the folds in turn, as they first appear."""
+class StreamingFolds:
+    """Deals the patients of each stratum to the folds in turn, as they first appear.
+
+    `patient_folds` shuffles the whole cohort, which a stream of chunks never has in view.
+    """
 
     def __init__(self) -> None:
         self._next: dict[Any, int] = {}
@@ -57,8 +62,8 @@ class Dealer:
         return (starts[codes] + pd.Series(codes).groupby(codes).cumcount().to_numpy()) % FOLDS
 
 
-class Cohort:
-    def __init__(self, first: Features, n_classes: int, family: str, exposure: bool) -> None:
+class FoldSums:
+    def __init__(self, first: FeatureMatrix, n_classes: int, family: str, exposure: bool) -> None:
         self.family = family
         # A lone column is its own total.
         self.exposure = (
@@ -67,18 +72,18 @@ class Cohort:
         self.given_totals = self.exposure and first.totals is not None
         self.origin = first.origin() if family == "normal" else None
         # Sums of the values, of the weight (times exposure) behind them, and of their squares.
-        self.sums = np.zeros((3, FOLDS, n_classes, first.columns))
+        self.moments = np.zeros((3, FOLDS, n_classes, first.columns))
         self.class_rows = np.zeros(n_classes)
         self.class_weights = np.zeros(n_classes)
         self.weight = 0.0  # of all rows; a row with several diagnoses counts once
         self.arrivals: list[int] = []  # the classes that have rows, as they first appear
         self._rows = 0
-        self._dealer = Dealer()
-        self.sample: Sample
+        self._folds = StreamingFolds()
+        self.sample: ScoredRows
 
     def add(
         self,
-        features: Features,
+        features: FeatureMatrix,
         members: Any,
         weights: np.ndarray,
         groups: ArrayLike | None,
@@ -88,7 +93,7 @@ class Cohort:
         n_classes, per_row = members.shape[1], np.diff(members.indptr)
         # Rows with the same classes get the same number.
         strata = np.where(per_row, members @ np.sqrt(np.pi + np.arange(n_classes)), 0)
-        folds = self._dealer.folds(strata, groups)
+        folds = self._folds.folds(strata, groups)
         cells = sparse.csr_array(
             (
                 weights.repeat(per_row),
@@ -98,46 +103,50 @@ class Cohort:
             (features.rows, FOLDS * n_classes),
         )
         sums, totals = self._sum(features, cells, progress)
-        self.sums += sums.reshape(self.sums.shape)
+        self.moments += sums.reshape(self.moments.shape)
         self.class_rows += np.bincount(members.indices, minlength=n_classes)
         self.class_weights += weights @ members
         self.weight += weights @ (per_row > 0)
         self.arrivals += [c for c in pd.unique(members.indices) if c not in self.arrivals]
 
-        lots = (self._rows + np.arange(features.rows)) * GOLDEN_RATIO
-        new = self._thin(Sample(features.X, members, folds, weights, totals, lots - np.floor(lots)))
+        draws = (self._rows + np.arange(features.rows)) * GOLDEN_RATIO
+        new = self._thin(
+            ScoredRows(features.X, members, folds, weights, totals, draws - np.floor(draws))
+        )
         self.sample = _join(self._thin(self.sample), new) if self._rows else new
         self._rows += features.rows
 
-    def chances(self, members: Any) -> np.ndarray:
-        """Each row's chance to be in the sample. Rare classes are kept whole."""
+    def inclusion_probabilities(self, members: Any) -> np.ndarray:
+        """How likely each row is to be in the sample. Rare classes are kept whole."""
         quota = max(SAMPLE_ROWS / len(self.class_rows), 200)
         return np.minimum(members @ (quota / np.maximum(self.class_rows, 1)), 1)
 
-    def _thin(self, sample: Sample) -> Sample:
-        return sample.take(np.flatnonzero(sample.lots < self.chances(sample.members)))
+    def _thin(self, sample: ScoredRows) -> ScoredRows:
+        return sample.take(
+            np.flatnonzero(sample.draws < self.inclusion_probabilities(sample.members))
+        )
 
     def _sum(
-        self, features: Features, cells: Any, progress: Progress
+        self, features: FeatureMatrix, cells: Any, progress: Progress
     ) -> tuple[np.ndarray, np.ndarray]:
         values, sizes, squares = sums = np.zeros((3, cells.shape[1], features.columns))
         totals = np.empty(features.rows)
-        for block in features.blocks(self.family, self.origin):
-            progress(block.rows.start / features.rows)
-            gather = cells[block.rows].T
-            totals[block.rows] = block.totals
-            exposure = block.totals if self.exposure else np.ones_like(block.totals)
-            values += dense(gather @ block.values)
+        for batch in features.batches(self.family, self.origin):
+            progress(batch.rows.start / features.rows)
+            gather = cells[batch.rows].T
+            totals[batch.rows] = batch.totals
+            exposure = batch.totals if self.exposure else np.ones_like(batch.totals)
+            values += dense(gather @ batch.values)
             sizes += (gather @ exposure)[:, None]
-            if block.missing is not None:
-                sizes -= dense((gather * exposure).tocsr() @ block.missing)
+            if batch.missing is not None:
+                sizes -= dense((gather * exposure).tocsr() @ batch.missing)
             if self.family == "normal":
-                squares += dense(gather @ (block.values * block.values))
+                squares += dense(gather @ (batch.values * batch.values))
         return sums, totals
 
 
-def _join(first: Sample, second: Sample) -> Sample:
-    return Sample(
+def _join(first: ScoredRows, second: ScoredRows) -> ScoredRows:
+    return ScoredRows(
         *(
             sparse.csr_array(sparse.vstack([sparse.csr_array(part) for part in parts]))
             if any(map(sparse.issparse, parts))
