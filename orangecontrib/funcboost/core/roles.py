@@ -1,9 +1,67 @@
-"""Which of some diagnoses stands for the healthy."""
+"""What a column means, by its name and by its values: the patient, the class, the record...
+
+The patterns match names in the form that `name_key` gives.
+"""
 
 import re
+import unicodedata
 from collections.abc import Iterable
+from hashlib import blake2b
 from typing import Any
 
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+_CODE = r"( ?(id|no|nr|num|number|code|name|#))?"
+PATIENT = (
+    r"(patient|subject|participant|person|individual|volunteer|proband|donor|animal|pat|pt|subj"
+    rf"|paciente|sujeto|пациент){_CODE}|p ?id|mrn"
+)
+RECORD = [  # in order of preference
+    r"(\w+ )?file ?(name|path)?( \w+)?|path|archivo|datei|файл",
+    rf"(record(ing)?|ecg|exam|study|registro|запись){_CODE}",
+    r"id|name",
+]
+ID = (
+    r"(sample|curve|spectrum|series|record(ing)?|file|specimen|case|station|well( position)?"
+    rf"|muestra|probe|образец){_CODE}|id|name|.* id"
+)
+REPEAT = (
+    r"(visit|trial|rep|repeat|replicate|repetition|scan|session|run|beat|window|visita|besuch"
+    rf"|визит){_CODE}"
+)
+DIAGNOSIS = (
+    r"((primary|main|secondary|second|other|additional) )?"
+    r"(diagnos[ie]s|dx|diseases?|diagn[oó]sticos?|diagnosen?|диагноз)( ?\d+)?"
+)
+CLASS = [  # in order of preference
+    r"class(es)?|class ?(label|name)|clase|classe|klasse|класс",
+    DIAGNOSIS,
+    r"labels?|target|etiqueta|метка",
+    r"rhythm|outcome|condition|status",
+    r"group|category|type|grupo|gruppe|группа",
+]
+AGE = r"(patient )?(age|edad|alter|âge|возраст)\b.*"
+SEX = r"(patient )?(sex|gender|sexo|sexe|geschlecht|пол)\b.*|(is )?(fe)?male"
+SPLIT = r"(\w+ )?(split|fold)|set|subset|partition"
+CHANNEL = rf"(channel|lead|variable|sensor|dim(ension)?|measure|canal|kanal|канал){_CODE}"
+# Many patients share these, however much the values look like ids.
+_SHARED = (
+    r"hospital|(site|cent(er|re)|device|instrument|operator|nurse|doctor|batch|plate|icd ?\d*)"
+    rf"{_CODE}|.*\b(date|time|year|month|week|day|height|weight|rate|score|dose|by)s?\b.*"
+    r"|.*\b(notes?|comments?|remarks?|report)|.*[(\[].*[)\]]"
+)
+_ID_WORD = r".*\b(id|no|nr|number|code|name|#)|.*[a-z]id"
+
+YES = frozenset(["yes", "y", "1", "1.0", "true", "x", "+", "sí", "si", "ja", "oui", "да"])
+NO = frozenset(["no", "n", "0", "0.0", "false", "-", "nein", "non", "нет"])
+_UNKNOWN = frozenset(["", "-", "?", "na", "n/a", "nan", "none", "unknown"])
+_SPLITS = r"train(ing)?|test(ing)?|val(id|idation)?|dev|cal(ibration)?|hold ?out"
+_SEXES = {
+    "male": r"m|male|man|boy|männlich|masculino|hombre|homme|м|муж\w*",
+    "female": r"f|w|female|woman|girl|weiblich|femenino|mujer|femme|ж|жен\w*",
+}
 # In order of preference, so that "healthy" wins over a "no" beside it.
 _HEALTHY = (
     "healthy", "healthy control", "healthy controls", "normal", "normal sinus",
@@ -13,7 +71,148 @@ _HEALTHY = (
 )  # fmt: skip
 
 
+def name_key(name: str) -> str:
+    """What names have in common that differ only in case, spacing or a final period."""
+    name = unicodedata.normalize("NFKC", name).casefold().replace("_", " ")
+    return " ".join(name.split()).removesuffix(".")
+
+
+def is_named(name: str, *patterns: str) -> bool:
+    return re.fullmatch("|".join(patterns), name_key(name)) is not None
+
+
+def named(names: Iterable[str], *patterns: str) -> list[str]:
+    """The names that match the first of the patterns that any of them matches."""
+    matches = ([name for name in names if is_named(name, pattern)] for pattern in patterns)
+    return next(filter(None, matches), [])
+
+
 def healthy_class(names: Iterable[Any]) -> Any:
     """The name that seems to stand for the healthy, or None."""
     plain = {" ".join(re.findall(r"[^\W_]+", str(name).casefold())): name for name in names}
     return next((plain[word] for word in _HEALTHY if word in plain), None)
+
+
+def sex_of(word: str) -> str | None:
+    """Either "male" or "female". A number says neither: cohorts code the sexes both ways."""
+    return next((sex for sex, pattern in _SEXES.items() if is_named(word, pattern)), None)
+
+
+def is_split(words: Iterable[str]) -> bool:
+    """Whether a column's values are such as "train" and "test", whatever its name."""
+    words = set(words) - {""}
+    return bool(words) and all(is_named(word, _SPLITS) for word in words)
+
+
+def filled_down(cells: np.ndarray) -> np.ndarray:
+    """Text with its merged cells filled: each value stands once, and holds until the next."""
+    given = np.flatnonzero(cells != "")
+    merged = len(cells) - len(given) >= max(2, len(cells) / 20)
+    if merged and cells[0] and 1 < len(set(cells[given])) == len(given):
+        return cells[given].repeat(np.diff(given, append=len(cells)))
+    return cells
+
+
+def patient_names(column: ArrayLike) -> np.ndarray:
+    """A column of text or numbers as ids, with None where the patient is unknown.
+
+    Merged cells are filled down. `P07` and `p07` are one patient, and so are `007`, `7` and `7.0`.
+    """
+    codes, distinct = pd.factorize(np.asarray(column, dtype=object))
+    first_spelling = dict.fromkeys(_UNKNOWN, "")
+    texts = [re.sub(r"^(\d+)\.0$", r"\1", str(value).strip()) for value in distinct]
+    names = [first_spelling.setdefault(re.sub(r"^0+(?=\d)", "", name_key(t)), t) for t in texts]
+    cells = filled_down(np.array([*names, ""], dtype=object)[codes])
+    return np.where(cells == "", np.array(None), cells)
+
+
+def find_patient_column(columns: pd.DataFrame, classes: ArrayLike | None = None) -> str | None:
+    """The column that tells whose each row is: one named so, or else ids that repeat.
+
+    `columns` are text or numbers, and do not include the class. `classes` gives each row's class.
+    """
+    for name in named(columns, PATIENT):
+        if not {name_key(str(value)) for value in columns[name].dropna().unique()} <= YES | NO | {
+            ""
+        }:
+            return name
+    ranks = {}
+    for name in columns:
+        if is_named(name, REPEAT, AGE, SEX, SPLIT, CHANNEL, _SHARED, *CLASS):
+            continue
+        rows = pd.DataFrame({"id": patient_names(columns[name]), "class": classes})
+        rows = rows[rows["id"].notna()]
+        count = rows["id"].nunique()
+        if not 2 < count < len(rows) or 2 * len(rows) < len(columns):
+            continue
+        if count == rows["class"].nunique() == len(rows.drop_duplicates()):  # the class again
+            continue
+        if is_named(name, ID):
+            ranks[name] = (2, -count)  # a sample's id keeps more rows together than a scan's
+        elif _looks_like_ids(rows["id"], rows["class"], is_named(name, _ID_WORD)):
+            ranks[name] = (is_named(name, _ID_WORD), count)  # a trait has fewer values than an id
+    return max(ranks, key=ranks.__getitem__, default=None)
+
+
+def _looks_like_ids(ids: pd.Series, classes: pd.Series, named_so: bool) -> bool:
+    """Whether values that repeat are ids, and not categories, dates or measurements."""
+    sizes = ids.value_counts()
+    values = sizes.index.str
+    if values.fullmatch(r"-?\d*[.,]\d+|\d+[-./]\d+[-./]\d+([ T].*)?|(\S+ ){4}.*").mean() > 0.2:
+        return False
+    whole = values.fullmatch(r"\d+").all()
+    coded = not whole and values.contains(r"\d").all()
+    many = len(sizes) > 3 and len(sizes) ** 2 >= len(ids)
+    if 3 * sizes.max() > len(ids) + 1 or not (many or named_so or (coded and len(sizes) > 4)):
+        return False
+    if named_so or coded:
+        return True
+    # A measurement or a category repeats by chance. An id's rows have more in common.
+    repeats = len(ids) - len(sizes)
+    adjacent = (ids == ids.shift()).sum() >= max(2, 0.8 * repeats)
+    balanced = sizes.min() == sizes.max()
+    agreeing = (classes == classes.groupby(ids).transform("first"))[ids.duplicated()].sum()
+    by_chance = (classes.value_counts(normalize=True) ** 2).sum()
+    one_class_each = agreeing >= 0.9 * repeats and by_chance ** float(agreeing) < 0.001
+    if adjacent or balanced or one_class_each:
+        return True
+    if not whole:
+        return len(sizes) >= max(20, len(ids) / 5)
+    numbers = sizes.index.astype(float)
+    counted = numbers.min() <= 1 and len(sizes) > max(20, 0.9 * numbers.max())
+    return counted or numbers.min() >= 10_000
+
+
+def fingerprints(rows: Iterable[np.ndarray]) -> np.ndarray:
+    """Text that is equal for exact copies, and None for a row that is empty or flat."""
+
+    def fingerprint(row: np.ndarray) -> str | None:
+        row = np.asarray(row, dtype=float).ravel()
+        if not row.size or not np.fmin.reduce(row) < np.fmax.reduce(row):
+            return None
+        return blake2b(np.where(np.isnan(row), np.nan, row + 0.0).data, digest_size=12).hexdigest()
+
+    return np.array([fingerprint(row) for row in rows], dtype=object)
+
+
+def join_copies(patients: ArrayLike | None, prints: ArrayLike) -> np.ndarray:
+    """Each row's patient, after all who share a fingerprint became the first of them.
+
+    Copies with no patient are named "row 3", after the first. Other unknown patients stay None.
+    """
+    prints = np.asarray(prints, dtype=object)
+    names = np.full(len(prints), None) if patients is None else np.array(patients, dtype=object)
+    copied = pd.Series(prints).duplicated(keep=False).to_numpy() & pd.notna(prints)
+    if not copied.any():
+        return names
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    for row in np.flatnonzero(copied & pd.isna(names)):
+        names[row] = f"row {row + 1}"
+    person, distinct = pd.factorize(names)
+    twin = pd.Series(person[copied]).groupby(prints[copied]).transform("first").to_numpy()
+    links = coo_array((np.ones(len(twin)), (person[copied], twin)), shape=(len(distinct),) * 2)
+    group = connected_components(links, directed=False)[1]
+    first = np.unique(group, return_index=True)[1]
+    return np.append(distinct[first[group]], np.array(None))[person]
