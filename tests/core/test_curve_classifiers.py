@@ -65,12 +65,12 @@ def expected(fitted):
 
 
 def assert_probabilities(model, curves):
-    chances = model.predict_proba(curves)
-    assert chances.shape == (len(curves), len(model.classes_))
-    assert (chances >= 0).all()
-    assert_allclose(chances.sum(axis=1), 1)
+    probabilities = model.predict_proba(curves)
+    assert probabilities.shape == (len(curves), len(model.classes_))
+    assert (probabilities >= 0).all()
+    assert_allclose(probabilities.sum(axis=1), 1)
     predicted = model.predict(curves)[:, None] == model.classes_
-    assert_array_equal(chances[predicted], chances.max(axis=1))
+    assert_array_equal(probabilities[predicted], probabilities.max(axis=1))
     assert "nan" not in str(model.summary())
 
 
@@ -113,7 +113,7 @@ def test_units_change_nothing(make, expected, scale, offset):
     assert_allclose(model.predict_proba(NOISY_NEW * scale + offset), expected, atol=1e-3)
 
 
-@pytest.mark.parametrize("names", [["я", "b", "a"], [2.5, -1.0, 0.0]])
+@pytest.mark.parametrize("names", [["я", "b", "a"], [2.0, -1.0, 0.0]])
 def test_class_names_change_nothing(make, fitted, expected, names):
     model = make().fit(NOISY, [names[code] for code in Y])
     assert list(model.classes_) == sorted(names)
@@ -215,15 +215,15 @@ def test_a_class_whose_rows_all_weigh_nothing_is_never_predicted(make):
     [
         ({"y": 0 * Y}, "two classes"),
         ({"sample_weight": Y == 1}, "two classes"),
-        ({"X": np.nan * X}, "two classes"),
+        ({"X": np.nan * X}, "two curves"),
         ({"y": np.nan * Y}, "no rows with a class"),
         ({"X": X[:0], "y": Y[:0]}, "no rows"),
         ({"X": X[:, :0]}, "no points"),
-        ({"X": X[0]}, "shape"),
+        ({"X": X[0]}, "Reshape"),
         ({"X": [[1, 2], [3]], "y": [0, 1]}, "equally many"),
         ({"X": [["a", "b"], ["c", "d"]], "y": [0, 1]}, "must be numbers"),
         ({"X": np.where(X[6, 2] == X, -np.inf, X)}, "Curve 7 has an infinite"),
-        ({"y": X[:, 0]}, "numeric"),
+        ({"y": X[:, 0]}, "continuous"),
         ({"y": Y[1:]}, "36 labels"),
         ({"groups": Y[1:]}, "36 patient"),
         ({"sample_weight": 0 * Y}, "weights are zero"),

@@ -13,7 +13,6 @@ from scipy.special import softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from orangecontrib.funcboost.core import DepthClassifier, DistanceDiscriminant, KernelNeighbors
-from orangecontrib.funcboost.core.base import LabelledRows
 from orangecontrib.funcboost.core.curves.depth import band_depth
 from orangecontrib.funcboost.core.curves.distances import squared_distances
 from orangecontrib.funcboost.core.curves.grid import derivative
@@ -21,7 +20,8 @@ from orangecontrib.funcboost.core.curves.simulate import brownian_bridges
 from orangecontrib.funcboost.core.curves.views import CurveSample, Units, View, random_view
 from orangecontrib.funcboost.core.files.samples import read_sample
 from orangecontrib.funcboost.core.learners.kernel import BANDWIDTHS
-from orangecontrib.funcboost.core.probabilities import best_sharpness
+from orangecontrib.funcboost.core.rows import LabelledRows
+from orangecontrib.funcboost.core.validation.calibration import fit_calibration
 
 RNG = np.random.default_rng(0)
 GRID = np.cumsum(RNG.uniform(0.2, 1, 15))
@@ -200,4 +200,4 @@ def test_sharpness_recovers_the_factor_behind_the_labels():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(3, 5000))
     codes = (2.5 * scores + rng.gumbel(size=scores.shape)).argmax(axis=0)
-    assert best_sharpness(scores, codes, np.ones(5000)) == pytest.approx(2.5, rel=0.05)
+    assert fit_calibration(scores, codes, np.ones(5000), False)[0] == pytest.approx(2.5, rel=0.05)

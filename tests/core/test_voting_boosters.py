@@ -21,8 +21,8 @@ from orangecontrib.funcboost.core import (
     KernelNeighbors,
     NeighborBoost,
 )
-from orangecontrib.funcboost.core.base import LabelledRows
 from orangecontrib.funcboost.core.curves.simulate import brownian_bridges
+from orangecontrib.funcboost.core.rows import LabelledRows
 from orangecontrib.funcboost.core.validation.stopping import choose, held_out_masks
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -123,7 +123,7 @@ def test_no_inner_fold_splits_a_patient(rows, patients):
     rng = np.random.default_rng(0)
     owners = np.arange(rows) % patients
     labelled = LabelledRows(np.arange(rows), rng.integers(3, size=rows), np.ones(rows), owners, 3)
-    masks = list(held_out_masks(labelled, seed=0))
+    masks = list(held_out_masks(labelled.codes, owners, seed=0))
     assert masks and np.sum(masks, axis=0).max() == 1
     assert all(set(owners[held]).isdisjoint(owners[~held]) for held in masks)
 
@@ -138,10 +138,9 @@ def test_a_class_seen_only_in_the_held_out_fold_is_still_learned(booster):
 
 def test_only_a_clear_gain_cuts_the_rounds():
     rows = np.arange(100)
-    held = LabelledRows(rows, rows % 2, np.ones(100), rows, 2)
     last = 1.0 * (rows < 30)
-    assert choose(np.array([rows > 72, last]), held) == 1
-    assert choose(np.array([rows < 10, last]), held) == 0
+    assert choose(np.array([rows > 72, last]), np.ones(100), rows) == 1
+    assert choose(np.array([rows < 10, last]), np.ones(100), rows) == 0
 
 
 @each_booster

@@ -1,10 +1,16 @@
-"""What every estimator's `fit` takes beside X: labels, weights, patients and progress."""
+"""What every estimator's `fit` takes: numbers, labels, weights, patients and progress.
 
+Some messages hold the phrases that scikit-learn's users, and its checks, look for.
+"""
+
+import warnings
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 # Called with the share of the work that is done. It may raise, which cancels the work.
 Progress = Callable[[float], object]
@@ -19,6 +25,57 @@ def part_of(progress: Progress, start: float, stop: float) -> Progress:
     return lambda done: progress(start + done * (stop - start))
 
 
+def as_numbers(X: Any) -> np.ndarray:
+    """A dense array of floats. Single precision stays, as a large cohort may need it to fit."""
+    try:
+        values = np.asarray(X.toarray() if sparse.issparse(X) else X)
+        if values.dtype.kind == "c":
+            raise ValueError("Complex data not supported.")
+        return values if values.dtype == np.float32 else values.astype(float, copy=False)
+    except ValueError as error:
+        raise ValueError(f"The data must be numbers, equally many in each row: {error}") from error
+
+
+def _column_names(X: Any) -> np.ndarray | None:
+    names = list(getattr(X, "columns", ()))
+    return np.array(names, dtype=object) if names and all(type(n) is str for n in names) else None
+
+
+def remember_columns(estimator: Any, X: Any, count: int) -> None:
+    """Set `n_features_in_`, and `feature_names_in_` if X is a data frame."""
+    estimator.n_features_in_ = count
+    vars(estimator).pop("feature_names_in_", None)
+    if (names := _column_names(X)) is not None:
+        estimator.feature_names_in_ = names
+
+
+def check_columns(estimator: Any, X: Any) -> None:
+    """Refuse a data frame whose columns are not those of the fit, in their order."""
+    names, known = _column_names(X), getattr(estimator, "feature_names_in_", None)
+    if names is not None and known is not None and not np.array_equal(names, known):
+        strangers = sorted(set(names) ^ set(known))
+        raise ValueError(
+            "The feature names should match those that were passed during fit.\n"
+            + (
+                f"Only one of the two has {', '.join(strangers[:5])}."
+                if strangers
+                else "Feature names must be in the same order as they were in fit."
+            )
+        )
+
+
+def one_target(y: Any, rows: int, what: str = "labels") -> np.ndarray:
+    """`y` as a vector."""
+    if y is None:
+        raise ValueError("The estimator requires y to be passed, but the target y is None.")
+    if np.shape(np.asarray(y)) == (rows, 1):
+        from sklearn.exceptions import DataConversionWarning
+
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, DataConversionWarning, stacklevel=2)
+    return _one_per_row(y, rows, what)
+
+
 def _one_per_row(values: ArrayLike, rows: int, what: str) -> np.ndarray:
     column = np.asarray(values)
     if column.shape not in ((rows,), (rows, 1)):
@@ -28,7 +85,7 @@ def _one_per_row(values: ArrayLike, rows: int, what: str) -> np.ndarray:
 
 def encode_labels(y: ArrayLike, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each row's index among them (-1 where the label is missing)."""
-    labels = _one_per_row(y, rows, "labels")
+    labels = one_target(y, rows)
     if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
         # NumPy turns a NaN among strings into the text "nan".
         codes, classes = pd.factorize(np.asarray(y, dtype=object).ravel(), sort=True)
@@ -36,8 +93,8 @@ def encode_labels(y: ArrayLike, rows: int) -> tuple[np.ndarray, np.ndarray]:
         codes, classes = pd.factorize(labels, sort=True)
     if not len(classes):
         raise ValueError("There are no rows with a class to learn from.")
-    if labels.dtype.kind == "f" and len(classes) > max(20, rows / 2) and (classes % 1).any():
-        raise ValueError("The target is numeric. Group its values into classes first.")
+    if labels.dtype.kind == "f" and (np.isinf(classes).any() or (classes % 1).any()):
+        raise ValueError("The target is continuous. Use L2Boost, or group its values into classes.")
     return np.asarray(classes, dtype=labels.dtype), codes
 
 

@@ -4,8 +4,7 @@ A class's score is its own less the mean of the others; with two classes, the lo
 of it belongs to a window, and is spread over the window's points by their `separation`.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,11 +13,6 @@ from scipy import ndimage
 
 from ..base import as_curves
 from ..curves.views import CurveSample
-from .additive.anchors import Anchors
-from .additive.logitboost import LogitBoost
-from .voting.booster import VotingBooster
-
-Booster = LogitBoost | VotingBooster
 
 ROWS = 300  # curves that importance is averaged over
 LEAST_SEPARATION = 0.02  # so that a window with no telling point shares its term evenly
@@ -43,7 +37,7 @@ class Contributions(NamedTuple):
     score: float
 
 
-def importance(model: Booster, X: ArrayLike, y: ArrayLike | None = None) -> np.ndarray:
+def importance(model: Any, X: ArrayLike, y: ArrayLike | None = None) -> np.ndarray:
     """(channels, derivatives, points): where the curves earn their own class. It sums to 1.
 
     Without `y`, or where it is no class of the model, a curve counts for its predicted class.
@@ -59,28 +53,37 @@ def importance(model: Booster, X: ArrayLike, y: ArrayLike | None = None) -> np.n
     if (codes < 0).any():
         codes = np.where(codes < 0, known.get_indexer(_predict(model, curves[rows]))[usable], codes)
     weights = 1 / np.bincount(codes)[codes]
-    earned = np.maximum(_places(model, sample, _contrasts(len(known))[:, codes] * weights), 0)
+    unknown = np.full((sample.size, model.n_extra_), np.nan)
+    places = _places(model, sample, unknown, _contrasts(len(known))[:, codes] * weights)
+    earned = np.maximum(places.sum(axis=0), 0)
     return earned / (earned.sum() or 1)
 
 
 def contributions(
-    model: Booster, curve: ArrayLike, class_index: int, extra: ArrayLike | None = None
+    model: Any, curve: ArrayLike, class_index: int, extra: ArrayLike | None = None
 ) -> Contributions:
     """What spoke for and against the class `model.classes_[class_index]` in one curve."""
-    sample, usable = model._sample(np.asarray(curve)[None])
-    if not usable.all():
+    beside = None if extra is None else np.reshape(extra, (1, -1))
+    places, columns, base = evidence(model, np.asarray(curve)[None], class_index, beside)
+    if np.isnan(places).any():
         raise ValueError("The curve has no values.")
+    return Contributions(places[0], columns[0], base, float(places.sum() + columns.sum() + base))
+
+
+def evidence(
+    model: Any, X: ArrayLike, class_index: int, extra: ArrayLike | None = None
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """`contributions` for many curves: the places, the columns and the base. NaN if empty."""
+    sample, usable = model._sample(X)
     if class_index not in model.class_order_:
         raise ValueError("The model has seen no curve of this class.")
     contrast = _contrasts(len(model.class_order_))[:, model.class_order_ == class_index]
-    places, beside, base = _places(model, sample, contrast), np.zeros(0), 0.0
-    if isinstance(model, LogitBoost):
-        columns = model.columns(None if extra is None else np.reshape(extra, (1, -1)), 1)
-        beside, base = np.zeros(model.n_extra_), float(model.intercepts_ @ contrast[:, 0])
-        for terms in model.terms_:
-            if not isinstance(terms.anchors, Anchors):
-                beside[terms.anchors.column] += (terms.scores(sample, columns) * contrast).sum()
-    return Contributions(places, beside, base, float(places.sum() + beside.sum() + base))
+    beside = np.reshape(np.empty(0) if extra is None else extra, (len(usable), model.n_extra_))
+    places = np.full((len(usable), *model.separation_.shape), np.nan)
+    columns = np.full(beside.shape, np.nan)
+    places[usable] = _places(model, sample, beside[usable], contrast)
+    columns[usable] = model.column_terms(sample, beside[usable], contrast)
+    return places, columns, float(model.base_score(contrast)[0])
 
 
 def stretches(importance: np.ndarray, grid: ArrayLike) -> list[Stretch]:
@@ -98,7 +101,7 @@ def stretches(importance: np.ndarray, grid: ArrayLike) -> list[Stretch]:
 
 
 def similar(
-    model: Booster, curve: ArrayLike, X: ArrayLike, weights: np.ndarray, count: int = 5
+    model: Any, curve: ArrayLike, X: ArrayLike, weights: np.ndarray, count: int = 5
 ) -> np.ndarray:
     """The rows of X nearest to the curve, with places weighed by their `importance`."""
     sample, usable = model._sample(X)
@@ -111,9 +114,9 @@ def similar(
     return np.flatnonzero(usable)[distances.argsort(kind="stable")[:count]]
 
 
-def _predict(model: Booster, curves: np.ndarray) -> np.ndarray:
+def _predict(model: Any, curves: np.ndarray) -> np.ndarray:
     """From the curves alone."""
-    if isinstance(model, LogitBoost):
+    if model.n_extra_:
         return model.predict(curves, np.full((len(curves), model.n_extra_), np.nan))
     return model.predict(curves)
 
@@ -123,34 +126,18 @@ def _contrasts(classes: int) -> np.ndarray:
     return (classes * np.eye(classes) - 1) / (classes - 1)
 
 
-def _places(model: Booster, sample: CurveSample, contrasts: np.ndarray) -> np.ndarray:
-    """Each place's part in the scores that `contrasts` picks, summed over the curves."""
+def _places(
+    model: Any, sample: CurveSample, extra: np.ndarray, contrasts: np.ndarray
+) -> np.ndarray:
+    """(curves, channels, derivatives, points): each place's part in the score to explain."""
     weights = model.separation_.astype(float) + LEAST_SEPARATION
     running = np.pad(weights.cumsum(axis=2), ((0, 0), (0, 0), (1, 0)))
-    changes = np.zeros_like(running)
-    for view, start, stop, amounts in _windows(model, sample, contrasts):
-        start = np.clip(start, 0, sample.points - 1).ravel()
-        stop = np.clip(np.ravel(stop), start + 1, sample.points)
-        rates = np.ravel(amounts) / (running[view][stop] - running[view][start])
-        np.add.at(changes[view], start, rates)
-        np.subtract.at(changes[view], stop, rates)
-    return changes.cumsum(axis=2)[..., :-1] * weights
-
-
-def _windows(
-    model: Booster, sample: CurveSample, contrasts: np.ndarray
-) -> Iterator[tuple[tuple[int, int], ArrayLike, ArrayLike, ArrayLike]]:
-    """The terms, as a channel and derivative, the windows' starts and stops, and their amounts."""
-    if isinstance(model, LogitBoost):
-        for terms in model.terms_:
-            if isinstance(anchors := terms.anchors, Anchors):
-                slopes = np.einsum("cma,cn->man", terms.slopes, contrasts)
-                amounts = slopes * terms.features(sample, np.empty(0))
-                view = anchors.scan.view
-                start, stop = anchors.scan.extent(anchors.matches(sample))
-                yield (view.channel, view.order), start, stop, amounts
-        return
-    for views, scores in model.terms(sample):
-        for view in views:
-            amount = (scores * contrasts).sum() / len(views)
-            yield (view.channel, view.order), view.start, view.stop, amount
+    changes = np.zeros((*running.shape, sample.size))
+    for channel, order, start, stop, amounts in model.window_terms(sample, extra, contrasts):
+        start = np.clip(start, 0, sample.points - 1)
+        stop = np.clip(stop, start + 1, sample.points)
+        rates = amounts / (running[channel, order][stop] - running[channel, order][start])
+        start, stop, curves, rates = np.broadcast_arrays(start, stop, np.arange(sample.size), rates)
+        np.add.at(changes[channel, order], (start, curves), rates)
+        np.subtract.at(changes[channel, order], (stop, curves), rates)
+    return np.moveaxis(changes.cumsum(axis=2)[:, :, :-1], -1, 0) * weights

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..base import LabelledRows
 from ..curves.grid import derivative
 from ..curves.views import CurveSample
+from ..rows import LabelledRows
 
 ROWS = 300
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 BLOCK = 2**18  # values that stay in the processor's cache
+STRANGER = np.float32(1e36)  # the squared distance that keeps a curve from voting for its patient
 
 
 def squared_distances(references: np.ndarray, curves: np.ndarray) -> np.ndarray:
@@ -31,3 +32,9 @@ def blocks(columns: int, rows: int) -> Iterator[slice]:
     """Ranges of columns small enough that no matrix of all pairs is ever held."""
     width = max(256, BLOCK // max(rows, 1))
     return (slice(start, start + width) for start in range(0, columns, width))
+
+
+def leave_out(squared: np.ndarray, of_rows: np.ndarray, of_columns: np.ndarray) -> np.ndarray:
+    """Mark the distances between curves of one patient."""
+    np.copyto(squared, STRANGER, where=of_rows[:, None] == of_columns)
+    return squared

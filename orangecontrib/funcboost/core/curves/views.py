@@ -52,16 +52,16 @@ class Units(Stored):
     @classmethod
     def of(cls, curves: np.ndarray) -> "Units":
         # Medians, because a stray 99999 must not flatten all the other curves.
-        some = curves[:: len(curves) // 64 + 1]
+        some = curves[:: len(curves) // 64 + 1].astype(float)
         level = np.median(np.median(some, axis=2), axis=0)[:, None]
         sizes = np.abs(some - level).mean(axis=2).T
         spread = [np.median(size[size > 0]) if size.any() else 1.0 for size in sizes]
         return cls(level, np.array(spread)[:, None])
 
     def standardize(self, curves: np.ndarray) -> np.ndarray:
-        standard = curves - self.level
+        standard = curves - self.level.astype(curves.dtype)
         with np.errstate(over="ignore"):
-            standard /= self.spread
+            standard /= self.spread.astype(curves.dtype)
         return standard.clip(-1e6, 1e6, out=standard)  # squares must fit in float32
 
 

@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
-from ..base import LabelledRows
 from ..curves.depth import depth_within
+from ..curves.distances import STRANGER
 from ..curves.views import CurveSample, Rows, View
 from ..parameters import parameter
-from ..probabilities import best_sharpness, softmax
-from .rule import STRANGER, ReferenceRule, Rule
+from ..rows import LabelledRows
+from ..validation.calibration import fit_calibration
+from .rule import ReferenceRule, Rule
 from .search import SearchingLearner
 
 
@@ -29,7 +31,7 @@ class DepthRule(ReferenceRule):
         return -np.where(totals > 0, means, 2 * means.max(axis=0) + 1e-6).astype(float)
 
     def probabilities(self, sample: CurveSample, rows: Rows = slice(None)) -> np.ndarray:
-        return softmax(self.sharpness * _relative(self.scores(sample, rows)))
+        return softmax(self.sharpness * _relative(self.scores(sample, rows)), axis=-2)
 
 
 def _relative(scores: np.ndarray) -> np.ndarray:
@@ -81,5 +83,5 @@ class DepthClassifier(SearchingLearner):
     ) -> tuple[Rule, np.ndarray]:
         rule = self._rule(sample, views, labelled)
         scores = _relative(rule.training_scores(sample, probes))
-        rule.sharpness = best_sharpness(scores, probes.codes, probes.weights)
-        return rule, softmax(rule.sharpness * scores)
+        rule.sharpness = fit_calibration(scores, probes.codes, probes.weights, intercepts=False)[0]
+        return rule, softmax(rule.sharpness * scores, axis=-2)

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from itertools import repeat
 
 import numpy as np
+from scipy.special import softmax
 
-from ..base import DERIVATIVES, LabelledRows
+from ..base import DERIVATIVES
 from ..curves.distances import squared_distances
 from ..curves.views import CurveSample, Rows, View
 from ..inputs import Progress, no_progress
-from ..probabilities import softmax
+from ..rows import LabelledRows
 from .rule import Rule, RuleLearner
 
 RIDGE = 1e-3
@@ -27,7 +28,7 @@ class DiscriminantRule(Rule):
         return self.slopes @ features + self.intercepts[:, None]
 
     def probabilities(self, sample: CurveSample, rows: Rows = slice(None)) -> np.ndarray:
-        return softmax(self.scores(sample, rows))
+        return softmax(self.scores(sample, rows), axis=-2)
 
 
 def _distance_differences(

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..base import LabelledRows
-from ..curves.distances import blocks, squared_distances
+from ..curves.distances import STRANGER, blocks, leave_out, squared_distances
 from ..curves.views import CurveSample, Rows, View
 from ..parameters import parameter
-from .rule import STRANGER, ReferenceRule, Rule, leave_out
+from ..rows import LabelledRows
+from .rule import ReferenceRule, Rule
 from .search import SearchingLearner, brier
 
 BANDWIDTHS = 2 ** np.arange(0, -7.5, -0.5)  # widest first, so that a tie takes the smoother
@@ -96,16 +96,16 @@ class KernelNeighbors(SearchingLearner):
         rule.unit = _typical(squared_distances(some, some)[np.triu_indices(some.shape[1], 1)])
         ladder = [self.bandwidth] if self.bandwidth else BANDWIDTHS * (4 if self.local else 1)
         curves = sample.joined(views, probes.rows)
-        chances = np.empty((len(ladder), labelled.n_classes, len(probes)))
+        probabilities = np.empty((len(ladder), labelled.n_classes, len(probes)))
         for block in blocks(len(probes), len(labelled)):
             squared = squared_distances(rule.references, curves[:, block])
             exponents = rule.exponents(
                 leave_out(squared, labelled.patients, probes.patients[block])
             )
-            chances[..., block] = [rule.votes(exponents, bandwidth) for bandwidth in ladder]
-        best = brier(chances, probes).round(6).argmin()
+            probabilities[..., block] = [rule.votes(exponents, bandwidth) for bandwidth in ladder]
+        best = brier(probabilities, probes).round(6).argmin()
         rule.bandwidth = float(ladder[best])
-        return rule, chances[best]
+        return rule, probabilities[best]
 
     @property
     def bandwidth_(self) -> float:

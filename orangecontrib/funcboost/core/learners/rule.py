@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...saved import Stored
-from ..base import CurveClassifier, LabelledRows
-from ..curves.distances import blocks, squared_distances
+from ..base import CurveClassifier
+from ..curves.distances import blocks, leave_out, squared_distances
 from ..curves.views import CurveSample, Rows, View
 from ..inputs import Progress, no_progress
-
-STRANGER = np.float32(1e36)  # the squared distance that keeps a curve from voting for its patient
+from ..rows import LabelledRows
 
 
 @dataclass(eq=False)
@@ -66,12 +65,6 @@ class ReferenceRule(Rule):
                 leave_out(squared, owners[0], owners[1][block])
             scores[:, block] = self.from_distances(squared)
         return scores
-
-
-def leave_out(squared: np.ndarray, of_rows: np.ndarray, of_columns: np.ndarray) -> np.ndarray:
-    """Mark the distances between curves of one patient."""
-    np.copyto(squared, STRANGER, where=of_rows[:, None] == of_columns)
-    return squared
 
 
 @dataclass(eq=False, repr=False)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..base import DERIVATIVES, LabelledRows
+from ..base import DERIVATIVES
 from ..curves.views import CurveSample, View
 from ..inputs import Progress, no_progress
 from ..parameters import parameter
+from ..rows import LabelledRows
 from .rule import Rule, RuleLearner
 
 SEARCH_ROWS = 400  # curves left out in turn
@@ -39,9 +40,9 @@ class SearchingLearner(RuleLearner):
         tried = []
         for done, order in enumerate(self.orders()):
             progress(done / len(self.orders()))
-            rule, chances = self.tuned_rule(sample, sample.whole(order), labelled, probes)
-            error = round(probes.error(chances.argmax(axis=0)), 9)
-            tried.append(((error, round(float(brier(chances, probes)), 5)), rule))
+            rule, probabilities = self.tuned_rule(sample, sample.whole(order), labelled, probes)
+            error = round(probes.error(probabilities.argmax(axis=0)), 9)
+            tried.append(((error, round(float(brier(probabilities, probes)), 5)), rule))
         return min(tried, key=lambda pair: pair[0])[1]
 
     @property
@@ -52,7 +53,9 @@ class SearchingLearner(RuleLearner):
         return {"Derivative": DERIVATIVES[self.derivative_]}
 
 
-def brier(chances: np.ndarray, labelled: LabelledRows) -> np.ndarray:
+def brier(probabilities: np.ndarray, labelled: LabelledRows) -> np.ndarray:
     return (
-        ((chances - labelled.members) ** 2).sum(axis=-2) @ labelled.weights / labelled.weights.sum()
+        ((probabilities - labelled.members) ** 2).sum(axis=-2)
+        @ labelled.weights
+        / labelled.weights.sum()
     )

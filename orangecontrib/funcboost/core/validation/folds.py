@@ -10,7 +10,7 @@ from ..inputs import encode_groups
 def patient_folds(
     y: ArrayLike, groups: ArrayLike | None = None, n_folds: int = 5, seed: int | None = 0
 ) -> np.ndarray:
-    """Each row's fold number. `y` holds labels, or a 0/1 column for each disease.
+    """Each row's fold number. `y` holds labels, numbers, or a 0/1 column for each disease.
 
     Patients are shuffled, lined up by the rarest class they have, and dealt out in turn. Names of
     classes and patients play no part. With fewer patients than `n_folds` there are fewer folds.
@@ -21,7 +21,7 @@ def patient_folds(
         y = np.column_stack([y > 0, ~(y > 0).any(axis=1)])
         rows, classes = np.nonzero(y)
     else:
-        rows, classes = np.arange(len(y)), y
+        rows, classes = np.arange(len(y)), _strata(y, n_folds)
     classes = pd.factorize(classes, use_na_sentinel=False)[0]
     rarity = np.bincount(classes).argsort(kind="stable").argsort()
     stratum = np.full(patients.max(initial=-1) + 1, len(rarity))
@@ -30,3 +30,10 @@ def patient_folds(
     fold = np.empty_like(stratum)
     fold[shuffled[stratum[shuffled].argsort(kind="stable")]] = np.arange(len(fold)) % n_folds
     return fold[patients]
+
+
+def _strata(y: np.ndarray, n_folds: int) -> np.ndarray:
+    """A quantity is cut into runs of neighboring values, so that each fold spans its range."""
+    if y.dtype.kind != "f" or 2 * len(np.unique(y)) <= len(y) and not (y % 1 > 0).any():
+        return y
+    return y.argsort(kind="stable").argsort() // max(2 * n_folds, len(y) // 20)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...saved import Stored
-from ..base import LabelledRows
 from .folds import patient_folds
 
 FOLDS = 4
@@ -28,28 +27,29 @@ class History(Stored):
         return {"Rounds kept": f"{self.kept} of {len(self.training)}", "Why": self.reason}
 
 
-def held_out_masks(labelled: LabelledRows, seed: int | None) -> Iterator[np.ndarray]:
+def held_out_masks(y: np.ndarray, patients: np.ndarray, seed: int | None) -> Iterator[np.ndarray]:
     """As many folds as it takes to judge by. None of them leaves a single class to learn."""
-    folds = patient_folds(labelled.codes, labelled.patients, FOLDS, seed)
-    seen = np.zeros(len(labelled), dtype=bool)
+    folds = patient_folds(y, patients, FOLDS, seed)
+    seen = np.zeros(len(y), dtype=bool)
     for fold in range(folds.max() + 1):
         held = folds == fold
-        if len(np.unique(labelled.codes[~held])) > 1:
+        if (y[~held] != y[~held][:1]).any():
             yield held
             seen |= held
-        if seen.sum() >= ENOUGH_ROWS and len(np.unique(labelled.patients[seen])) >= ENOUGH_PATIENTS:
+        if seen.sum() >= ENOUGH_ROWS and len(np.unique(patients[seen])) >= ENOUGH_PATIENTS:
             return
 
 
-def choose(losses: np.ndarray, held: LabelledRows) -> int:
-    """The last candidate, unless another has a clearly lower mean loss on the held-out cases.
+def choose(losses: np.ndarray, weights: np.ndarray, patients: np.ndarray) -> int:
+    """The last candidate, unless another has a clearly lower mean loss on the held-out rows.
 
-    `losses` has a row for each candidate. The least of many noisy means is mostly luck, so it
-    must win by a standard error, counted over patients, and by one case more.
+    `losses` has a row for each candidate, on a scale where a plain mistake costs about 1. The least
+    of many noisy means is mostly luck, so it must win by a standard error, counted over patients,
+    and by one mistake more.
     """
-    weights = held.weights / held.weights.sum()
+    weights = weights / weights.sum()
     best = int((losses @ weights).round(9).argmin())
     gains = losses[-1] - losses[best]
     gain = gains @ weights
-    error = np.linalg.norm(np.bincount(held.patients, weights * (gains - gain)))
-    return best if gain > error + 1 / len(held) else len(losses) - 1
+    error = np.linalg.norm(np.bincount(patients, weights * (gains - gain)))
+    return best if gain > error + 1 / len(weights) else len(losses) - 1

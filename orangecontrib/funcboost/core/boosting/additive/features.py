@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....saved import Stored
-from ...base import LabelledRows
 from ...curves.views import CurveSample
 from ...inputs import Progress
+from ...rows import LabelledRows
 from .anchors import MEASURES, Anchors
 from .columns import ColumnAnchors
 from .newton import Step

@@ -1,18 +1,24 @@
 """Functional LogitBoost (after Friedman, Hastie and Tibshirani 2000)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import ceil
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 
-from ...base import CurveClassifier, LabelledRows, as_curves
+from ...base import CurveClassifier, as_curves
+from ...curves.views import CurveSample
 from ...inputs import Progress, no_progress, part_of
 from ...parameters import parameter
-from ...probabilities import best_sharpness, softmax, winners
+from ...rows import LabelledRows, winners
+from ...validation.calibration import fit_calibration
 from ...validation.stopping import History, held_out_masks
 from ..separation import separation
+from ..terms import Booster, WindowTerms
+from .anchors import Anchors
 from .columns import as_columns
 from .features import Candidates
 from .newton import newton_rounds
@@ -23,7 +29,7 @@ MARGIN = 0.5  # by which fewer rounds must lower the summed Brier score; one bad
 
 
 @dataclass(eq=False, repr=False)
-class LogitBoost(CurveClassifier):
+class LogitBoost(CurveClassifier, Booster):
     """Adds up distances to stretches of training curves, into the log odds of the classes."""
 
     n_rounds: int = parameter(5, "Most rounds", low=1, high=100)
@@ -66,7 +72,11 @@ class LogitBoost(CurveClassifier):
         return self
 
     def _boost(self, candidates: Candidates, labelled: LabelledRows, progress: Progress) -> None:
-        masks = list(held_out_masks(labelled, self.random_state)) if self.early_stopping else []
+        masks = (
+            list(held_out_masks(labelled.codes, labelled.patients, self.random_state))
+            if self.early_stopping
+            else []
+        )
         runs, held_scores = len(masks) + 1, []
         for run, held in enumerate([*masks, np.zeros(len(labelled), dtype=bool)]):
             # An anchor cut from a held-out patient would know that patient.
@@ -89,7 +99,7 @@ class LogitBoost(CurveClassifier):
         scores = np.repeat(self.intercepts_[:, None], sample.size, axis=1)
         for terms in self.terms_:
             scores += terms.scores(sample, columns)
-        return self._by_class(softmax(scores), usable)
+        return self._by_class(softmax(scores, axis=-2), sample, usable)
 
     def predict(self, X: ArrayLike, extra: ArrayLike | None = None) -> np.ndarray:
         return self._likeliest(self.predict_proba(X, extra))
@@ -104,6 +114,33 @@ class LogitBoost(CurveClassifier):
             )
         return columns
 
+    def window_terms(
+        self, sample: CurveSample, extra: np.ndarray, contrasts: np.ndarray
+    ) -> Iterator[WindowTerms]:
+        for terms in self.terms_:
+            if isinstance(anchors := terms.anchors, Anchors):
+                slopes = np.einsum("cma,cn->man", terms.slopes, contrasts)
+                amounts = slopes * terms.features(sample, extra)
+                start, stop = anchors.scan.extent(anchors.matches(sample))
+                view = anchors.scan.view
+                yield WindowTerms(view.channel, view.order, start, stop, amounts)
+
+    def column_terms(
+        self, sample: CurveSample, extra: np.ndarray, contrasts: np.ndarray
+    ) -> np.ndarray:
+        parts = np.zeros((sample.size, self.n_extra_))
+        for terms in self.terms_:
+            if not isinstance(terms.anchors, Anchors):
+                parts[:, terms.anchors.column] += (terms.scores(sample, extra) * contrasts).sum(0)
+        return parts
+
+    def base_score(self, contrasts: np.ndarray) -> np.ndarray:
+        return self.intercepts_ @ contrasts
+
+    @property
+    def is_calibrated(self) -> bool:
+        return len(self.history_.held_out) > 0
+
     def summary(self) -> dict[str, str]:
         return self.history_.summary()
 
@@ -117,8 +154,10 @@ def _judge(
         reason = "No curves were held out to choose the number of rounds."
         return History(training, np.empty(0), None, count, reason), 1.0
     held = LabelledRows.joined(folds)
-    sharpness = np.array([best_sharpness(each, held.codes, held.weights) for each in scores])
-    brier = ((softmax(scores * sharpness[:, None, None]) - held.members) ** 2).sum(axis=1)
+    sharpness = np.array(
+        [fit_calibration(each, held.codes, held.weights, intercepts=False)[0] for each in scores]
+    )
+    brier = ((softmax(scores * sharpness[:, None, None], axis=-2) - held.members) ** 2).sum(axis=1)
     gains = (brier[-1] - brier) * held.weights / held.weights.mean()
     evidence = [each.sum() - _luck_of_patients(each, held.patients) for each in gains]
     kept = int(np.argmax(evidence)) + 1 if max(evidence) > MARGIN else count

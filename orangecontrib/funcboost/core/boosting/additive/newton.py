@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import helmert, lapack
+from scipy.special import softmax
 
-from ...base import LabelledRows
-from ...probabilities import softmax
+from ...rows import LabelledRows
 
 PICKS = 300
 FIRST_RIDGE, LAST_RIDGE = 2.0, 0.002
@@ -48,15 +48,17 @@ def newton_rounds(
     # Scores sum to zero over the classes, so one row fewer is fitted: with two classes, half.
     contrasts = helmert(labelled.n_classes).astype(np.float32)
     for ridge in np.geomspace(LAST_RIDGE, FIRST_RIDGE, n_rounds)[::-1]:
-        chances = softmax(scores)
-        residuals = members - chances
+        probabilities = softmax(scores, axis=-2)
+        residuals = members - probabilities
         pull = contrasts @ residuals * weights
         pull = (pull / (np.abs(pull).max() or 1)).astype(np.float32) @ features.T
         gains = np.einsum("ij,ij->j", pull, pull) * allowed
         picked = np.argpartition(gains, -count)[-count:]
         model.take_in(picked, gains[picked] / (gains[picked].sum() or 1))
         # One curvature a curve, the largest over the classes, lets all classes share one solve.
-        curvature = np.maximum(2 * (chances * (1 - chances)).max(axis=0), LEAST_CURVATURE)
+        curvature = np.maximum(
+            2 * (probabilities * (1 - probabilities)).max(axis=0), LEAST_CURVATURE
+        )
         targets = scores - prior[:, None] + residuals / curvature
         step, fitted = model.fit(contrasts @ targets, curvature * weights / ridge)
         scores = contrasts.T @ fitted + prior[:, None]

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ...base import LabelledRows
 from ...curves.views import CurveSample
 from ...parameters import parameter
+from ...rows import LabelledRows
 from .booster import VotingBooster
 from .rounds import Round
 

@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 
-from ...base import CurveClassifier, LabelledRows
+from ...base import CurveClassifier
 from ...curves.views import CurveSample, View, random_view
 from ...inputs import Progress, part_of
 from ...learners.kernel import KernelNeighbors
 from ...learners.rule import Rule, RuleLearner
 from ...parameters import check_parameters, parameter
-from ...probabilities import softmax, winners
+from ...rows import LabelledRows, winners
 from ...validation.stopping import held_out_masks
 from ..separation import separation
+from ..terms import Booster, WindowTerms
 from .foreign import ForeignLearner
-from .rounds import Round, Trial, judge
+from .rounds import FoldVotes, Round, judge
 
 BINS = 24  # a longer window is averaged down to this
 ROUND_REFERENCES = 128
@@ -29,7 +31,7 @@ TRIES = 10  # draws in a row that may fail to beat chance
 
 
 @dataclass(eq=False, repr=False)
-class VotingBooster(CurveClassifier):
+class VotingBooster(CurveClassifier, Booster):
     """Subclasses say how a round changes each curve's emphasis, and what its vote is worth."""
 
     estimator: Any = None
@@ -120,7 +122,11 @@ class VotingBooster(CurveClassifier):
         return base.full_rule(sample, labelled)
 
     def _fit(self, sample: CurveSample, labelled: LabelledRows, progress: Progress) -> None:
-        masks = list(held_out_masks(labelled, self.random_state)) if self.early_stopping else []
+        masks = (
+            list(held_out_masks(labelled.codes, labelled.patients, self.random_state))
+            if self.early_stopping
+            else []
+        )
         parts = [~held for held in masks]
         if len(masks) != 1 or not _can_spare(labelled, masks[0]):
             parts.append(np.ones(len(labelled), dtype=bool))
@@ -131,7 +137,7 @@ class VotingBooster(CurveClassifier):
             rounds = list(self._rounds(sample, training, part_of(progress, *marks[run : run + 2])))
             unboosted = self._unboosted(sample, training)
             if not part.all():
-                trials.append(Trial.of(rounds, unboosted, sample, labelled[~part]))
+                trials.append(FoldVotes.of(rounds, unboosted, sample, labelled[~part]))
         self.rules_ = [last.rule for last in rounds]
         self.votes_ = np.array([last.vote for last in rounds])
         self.history_, self.sharpness_ = judge(rounds, training, trials, self.n_rounds)
@@ -141,17 +147,29 @@ class VotingBooster(CurveClassifier):
     def _probabilities(self, sample: CurveSample) -> np.ndarray:
         if self.unboosted_:
             return self.unboosted_.probabilities(sample)
-        return softmax(reduce(np.add, (scores for _, scores in self.terms(sample))))
+        return softmax(reduce(np.add, (scores for _, scores in self._terms(sample))), axis=-2)
 
-    def terms(self, sample: CurveSample) -> Iterator[tuple[tuple[View, ...], np.ndarray]]:
+    def _terms(self, sample: CurveSample) -> Iterator[tuple[tuple[View, ...], np.ndarray]]:
         """The class scores as a sum of terms, each with the views that it comes from."""
         if self.unboosted_:
-            chances = self.unboosted_.probabilities(sample)
-            yield self.unboosted_.views, np.log(np.maximum(chances, 1e-6))
+            probabilities = self.unboosted_.probabilities(sample)
+            yield self.unboosted_.views, np.log(np.maximum(probabilities, 1e-6))
         votes = self.votes_[: self.history_.kept]
         classes = np.arange(len(self.shares_))[:, None]
         for rule, vote in zip(self.rules_, votes / votes.sum() * self.sharpness_, strict=False):
             yield rule.views, vote * (winners(rule.scores(sample)) == classes)
+
+    def window_terms(
+        self, sample: CurveSample, extra: np.ndarray, contrasts: np.ndarray
+    ) -> Iterator[WindowTerms]:
+        for views, scores in self._terms(sample):
+            amounts = (scores * contrasts).sum(axis=0) / len(views)
+            for view in views:
+                yield WindowTerms(view.channel, view.order, view.start, view.stop, amounts)
+
+    @property
+    def is_calibrated(self) -> bool:
+        return len(self.history_.held_out) > 0 and self.unboosted_ is None
 
     def hardness(self, X: ArrayLike, y: ArrayLike) -> np.ndarray:
         """The share of all rounds' votes against each curve's class. It cannot vote for itself."""

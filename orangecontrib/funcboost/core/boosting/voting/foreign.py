@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
-from ...base import LabelledRows
 from ...curves.views import CurveSample, Rows, View
 from ...inputs import Progress, no_progress
 from ...learners.rule import Rule, RuleLearner
+from ...rows import LabelledRows
 
 
 @dataclass(eq=False)
@@ -24,15 +24,15 @@ class ForeignRule(Rule):
         return 1.0 * (np.ravel(predicted) == np.arange(self.n_classes)[:, None])
 
     def probabilities(self, sample: CurveSample, rows: Rows = slice(None)) -> np.ndarray:
-        chances = self.scores(sample, rows)
+        probabilities = self.scores(sample, rows)
         if (
-            chances.size
+            probabilities.size
             and hasattr(self.model, "predict_proba")
             and hasattr(self.model, "classes_")
         ):
             seen = np.asarray(self.model.classes_, dtype=int)
-            chances[seen] = self.model.predict_proba(_table(sample, self.views, rows)).T
-        return chances
+            probabilities[seen] = self.model.predict_proba(_table(sample, self.views, rows)).T
+        return probabilities
 
 
 def _table(sample: CurveSample, views: tuple[View, ...], rows: Rows) -> np.ndarray:

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, log_expit
 
-from ...base import LabelledRows
-from ...curves.distances import squared_distances
+from ...curves.distances import STRANGER, leave_out, squared_distances
 from ...curves.views import CurveSample
-from ...learners.rule import STRANGER, leave_out
 from ...parameters import parameter
+from ...rows import LabelledRows
 from .adaboost import alpha
 from .booster import VotingBooster
 from .rounds import Round

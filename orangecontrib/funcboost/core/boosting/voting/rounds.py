@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...base import LabelledRows
 from ...curves.views import CurveSample
 from ...learners.rule import Rule
-from ...probabilities import best_sharpness, winners
+from ...rows import LabelledRows, winners
+from ...validation.calibration import fit_calibration
 from ...validation.stopping import History, choose
 
 UNTESTED_SHARPNESS = 4.0  # a unanimous vote of two classes then means 98%
@@ -34,7 +34,7 @@ def tallies(rounds: list[Round], labelled: LabelledRows, count: int) -> Iterator
 
 
 @dataclass(frozen=True)
-class Trial:
+class FoldVotes:
     """What the rounds of one fold, and the learner alone, said of the held-out cases."""
 
     labelled: LabelledRows
@@ -44,7 +44,7 @@ class Trial:
     @classmethod
     def of(
         cls, rounds: list[Round], unboosted: Rule, sample: CurveSample, held: LabelledRows
-    ) -> "Trial":
+    ) -> "FoldVotes":
         said = [Round(r.rule, r.vote, winners(r.rule.scores(sample, held.rows))) for r in rounds]
         return cls(held, said, winners(unboosted.scores(sample, held.rows)))
 
@@ -58,7 +58,7 @@ class Trial:
 
 
 def judge(
-    rounds: list[Round], labelled: LabelledRows, trials: list[Trial], most: int
+    rounds: list[Round], labelled: LabelledRows, trials: list[FoldVotes], most: int
 ) -> tuple[History, float]:
     """How many rounds to keep, and the factor that turns their tally into log odds."""
     count = len(rounds)
@@ -75,7 +75,7 @@ def judge(
     errors = mistakes @ held.weights / held.weights.sum()
     # Only doublings compete: neighboring rounds differ by luck alone.
     candidates = [0, *sorted({count >> halvings for halvings in range(4)} - {0})]
-    kept = candidates[choose(1.0 * mistakes[candidates], held)]
+    kept = candidates[choose(1.0 * mistakes[candidates], held.weights, held.patients)]
     if kept == 0:
         reason = "The learner alone did better on held-out curves, so it is used as it is."
     elif kept < count:
@@ -84,4 +84,4 @@ def judge(
         reason = "Neither fewer rounds nor the learner alone did clearly better on held-out curves."
     history = History(training, errors[1:], float(errors[0]), kept, ended + reason)
     tally = np.hstack([trial.tally(kept or 1) for trial in trials])
-    return history, best_sharpness(tally, held.codes, held.weights)
+    return history, fit_calibration(tally, held.codes, held.weights, intercepts=False)[0]
