@@ -1,6 +1,6 @@
 """Beats as letters, and the counts of the words that they spell."""
 
-from itertools import product
+from itertools import groupby, product
 
 import numpy as np
 
@@ -10,6 +10,20 @@ USPENSKIY = "ABCDEF"
 # From an interval much shorter than the last to one much longer.
 INTERVALS_ONLY = "UVWXYZ"
 INTERVAL_STEPS = np.log([1 / 1.1, 1 / 1.025, 1, 1.025, 1.1])
+MEANINGS = {
+    "A": "a taller beat with a somewhat longer interval",
+    "B": "a somewhat lower beat with a shorter interval",
+    "C": "a taller beat with a shorter interval",
+    "D": "a lower beat with a longer interval",
+    "E": "a somewhat taller beat with a longer interval",
+    "F": "a lower beat with a somewhat shorter interval",
+    "U": "a much shorter interval",
+    "V": "a shorter interval",
+    "W": "a barely shorter interval",
+    "X": "an equal or barely longer interval",
+    "Y": "a longer interval",
+    "Z": "a much longer interval",
+}
 TIE = 1e-8  # a relative change this small is rounding, and no change counts as a rise
 
 
@@ -38,17 +52,32 @@ def letters(beats: Beats, alphabet: str) -> np.ndarray:
     return np.frombuffer(f"{alphabet} ".encode(), "S1")[np.where(known, codes, len(alphabet))]
 
 
+def word_beats(beats: Beats, word: str) -> np.ndarray:
+    """The times of the beats that spell a word, a row for each occurrence.
+
+    A letter compares two intervals, so a word takes two beats more than it has letters.
+    """
+    spelled = letters(beats, alphabet_of(word))
+    starts = np.arange(len(spelled) - len(word) + 1)
+    for place, letter in enumerate(word):
+        starts = starts[spelled[starts + place] == letter.encode()]
+    return beats.times[starts[:, None] + np.arange(len(word) + 2)]
+
+
 def word_times(beats: Beats, alphabet: str, words: list[str]) -> np.ndarray:
     """The times of the first and the last lettered beat of each occurrence of the words."""
-    spelled = letters(beats, alphabet)
-    found = [np.empty((0, 2))]
-    for word in words:
-        starts = np.arange(len(spelled) - len(word) + 1)
-        for place, letter in enumerate(word):
-            starts = starts[spelled[starts + place] == letter.encode()]
-        found.append(beats.times[starts[:, None] + [1, len(word)]])
-    spans = np.vstack(found)
+    spans = np.vstack([np.empty((0, 2)), *(word_beats(beats, word)[:, [1, -2]] for word in words)])
     return spans[spans[:, 0].argsort()]
+
+
+def word_meaning(word: str) -> str:
+    """What the beats that spell a word do, each compared with the one before it."""
+    steps = []
+    for letter, repeats in groupby(word):
+        count = len(list(repeats))
+        times = {1: "", 2: " (twice)"}.get(count, f" ({count} times)")
+        steps.append(MEANINGS[letter] + times)
+    return ", then ".join(steps)
 
 
 def usual_alphabet(beats: Beats) -> str:

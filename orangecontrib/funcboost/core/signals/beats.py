@@ -1,7 +1,7 @@
 """Heartbeats of a trace, with the stretches that cannot be trusted left out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,8 @@ class Beats:
     amplitudes: np.ndarray  # of the QRS from peak to peak; NaN in a list of intervals
     linked: np.ndarray  # for each beat but the last: nothing is missing between it and the next
     duration: float
+    doubtful: np.ndarray = field(default_factory=lambda: np.empty(0))  # rejected complexes' times
+    fault: str = ""  # why none of the beats can be trusted
 
     def __len__(self) -> int:
         return len(self.times)
@@ -59,7 +61,7 @@ def check_rate(rate: float) -> None:
 def beats_from_intervals(intervals: np.ndarray) -> Beats:
     """The beats of an RR list, in seconds. Missing and impossible intervals are gaps."""
     times = np.concatenate([[0], np.nan_to_num(intervals).clip(0, 1e6).cumsum()])
-    return Beats(times, np.full(len(times), np.nan), _possible(intervals), times[-1])
+    return Beats(times, np.full(len(times), np.nan), possible_intervals(intervals), times[-1])
 
 
 def find_beats(signal: ArrayLike, rate: float, progress: Progress = no_progress) -> Beats:
@@ -74,7 +76,7 @@ def find_beats(signal: ArrayLike, rate: float, progress: Progress = no_progress)
     votes = sum(
         uprightness(shapes) @ (bursts.contrast > 4) for pieces in found for bursts, shapes in pieces
     )
-    parts = [(np.empty(0), np.empty(0), np.empty(0, bool))]
+    parts = [(np.empty(0), np.empty(0), np.empty(0, bool), np.empty(0))]
     for pieces, (start, stop) in zip(found, stretches / rate, strict=True):
         parts_of_stretch = []
         for bursts, shapes in pieces:
@@ -85,8 +87,9 @@ def find_beats(signal: ArrayLike, rate: float, progress: Progress = no_progress)
         complexes = Complexes(*map(np.concatenate, zip(*parts_of_stretch, strict=True)))
         bursts = Bursts(*map(np.concatenate, zip(*(b for b, _ in pieces), strict=True)))
         parts.append(_keep_credible(complexes, bursts, start, stop))
-    times, amplitudes, follows = map(np.concatenate, zip(*parts, strict=True))
-    return Beats(times, amplitudes, follows[1:] & _possible(np.diff(times)), len(trace) / rate)
+    times, amplitudes, follows, doubtful = map(np.concatenate, zip(*parts, strict=True))
+    linked = follows[1:] & possible_intervals(np.diff(times))
+    return Beats(times, amplitudes, linked, len(trace) / rate, doubtful)
 
 
 def _search(
@@ -110,8 +113,8 @@ def _search(
 
 def _keep_credible(
     complexes: Complexes, bursts: Bursts, start: float, stop: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Times and amplitudes of the real beats, and whether each directly follows the last."""
+) -> tuple[np.ndarray, ...]:
+    """Each real beat's time, amplitude and whether it follows the last; the others' times."""
     times = complexes.times
     keep = credible(complexes, bursts.contrast) & ~bursts.artefact
     keep &= (times > start + EDGE) & (times < stop - EDGE)
@@ -121,8 +124,20 @@ def _keep_credible(
         sound[slice(*times.searchsorted([time - 0.55, time + 0.55]))] = False
     follows = np.zeros_like(keep)
     follows[1:] = sound[1:] & sound[:-1]
-    return times[keep], complexes.amplitudes[keep], follows[keep]
+    return times[keep], complexes.amplitudes[keep], follows[keep], times[~keep]
 
 
-def _possible(intervals: np.ndarray) -> np.ndarray:
+def possible_intervals(intervals: np.ndarray) -> np.ndarray:
     return (intervals >= INTERVALS[0]) & (intervals <= INTERVALS[1])
+
+
+def common_length(lengths: ArrayLike) -> float:
+    """A length that nearly all recordings reach. A stub or two in a small cohort do not set it."""
+    shortest, lower_quartile = np.quantile(np.asarray(lengths), [0.02, 0.25], method="lower")
+    return float(max(shortest, lower_quartile / 3))
+
+
+def stretches_of(whole: float, length: float) -> np.ndarray:
+    """Start and stop of the fewest evenly spaced stretches of a length that cover the whole."""
+    starts = np.linspace(0, max(0, whole - length), max(1, int(np.ceil(whole / length - 1e-9))))
+    return starts[:, None] + np.array([0, length])

@@ -60,6 +60,16 @@ def measure(shapes: np.ndarray, times: np.ndarray) -> Complexes:
     return Complexes(times + GRID[peak] + STEP * shift[0], value[1] - value[2], _likeness(around))
 
 
+def complexes_near(
+    signal: np.ndarray, rate: float, times: np.ndarray, models: np.ndarray
+) -> Complexes:
+    """The complexes at about `times`, measured with the polarity of those at `models`."""
+    samples = np.round(np.concatenate([times, models[:: 1 + len(models) // 50]]) * rate).astype(int)
+    shapes = np.nan_to_num(redraw(signal, rate, samples, np.zeros(len(samples))))
+    polarity = 1 if uprightness(shapes).sum() >= 0 else -1
+    return measure(polarity * shapes[: len(times)], samples[: len(times)] / rate)
+
+
 @lru_cache(16)
 def interpolator(rate: float, first: float, step: float, points: int) -> np.ndarray:
     """The matrix that filters `windows` and resamples them to an even grid, given in seconds."""
