@@ -1,0 +1,141 @@
+"""The area under the ROC curve, its interval, and the comparison of two of them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtr
+
+from ..inputs import encode_groups
+from .intervals import Estimate, effective_patients, influence_on_mean, share_interval, t_quantile
+
+
+class Difference(NamedTuple):
+    """A difference between two scores, its 95% interval, and its two-sided p-value."""
+
+    difference: float
+    low: float
+    high: float
+    p: float
+
+
+def auc(scores: np.ndarray, positive: np.ndarray, negative: np.ndarray | None = None) -> np.ndarray:
+    """The AUC along the last axis of `scores`, or NaN if a side is empty.
+
+    The masks say which cases are on each side. By default all that are not positive are negative.
+    """
+    sides = positive, ~positive if negative is None else negative
+    flat = scores.reshape(-1, scores.shape[-1])
+    highs, lows = (np.sort(flat.compress(side, axis=1)) for side in sides)
+    ordered = np.array([_beaten(*pair).sum() for pair in zip(highs, lows, strict=True)])
+    return ordered.reshape(scores.shape[:-1]) / (highs.shape[1] * lows.shape[1] or np.nan)
+
+
+def _beaten(scores: np.ndarray, sorted_rivals: np.ndarray) -> np.ndarray:
+    """How many rivals lie below each score. A tie counts half."""
+    return (sorted_rivals.searchsorted(scores) + sorted_rivals.searchsorted(scores, "right")) / 2
+
+
+class PatientAuc(NamedTuple):
+    """An AUC with each patient's influence on it: DeLong's method, as Obuchowski clusters it."""
+
+    value: float
+    influence: np.ndarray
+    patients: float  # on the smaller side
+    freedom: float  # of the variance
+
+    @classmethod
+    def of(
+        cls, scores: np.ndarray, positive: np.ndarray, patients: np.ndarray, n_patients: int
+    ) -> "PatientAuc":
+        highs, lows = scores[positive], scores[~positive]
+        placements = (
+            _beaten(highs, np.sort(lows)) / len(lows),
+            1 - _beaten(lows, np.sort(highs)) / len(highs),
+        )
+        influence, counts = np.zeros(n_patients), []
+        for placed, own in zip(placements, (patients[positive], patients[~positive]), strict=True):
+            counts.append(count := effective_patients(own))
+            unbiased = np.sqrt(count / max(count - 1, 1))
+            influence += unbiased * influence_on_mean(placed, own, n_patients)
+        # Welch's degrees of freedom, unless the same patients are on both sides.
+        sizes = np.array(counts)
+        freedom = (1 / sizes).sum() ** 2 / (1 / (sizes**2 * np.maximum(sizes - 1, 1))).sum()
+        freedom = min(freedom, effective_patients(patients) - 1)
+        return cls(float(placements[0].mean()), influence, min(counts), freedom)
+
+    @classmethod
+    def mean(cls, parts: Sequence["PatientAuc"]) -> "PatientAuc":
+        """The mean over diseases. A rare one leaves only its own share of the mean in doubt."""
+        values, influences, patients, freedoms = zip(*parts, strict=True)
+        everyone = len(influences[0])
+        return cls(
+            float(np.mean(values)),
+            np.mean(influences, axis=0),
+            min(len(parts) * min(patients), everyone),
+            min(len(parts) * min(freedoms), everyone - 1),
+        )
+
+    def estimate(self) -> Estimate:
+        inflation = (t_quantile(self.freedom) / t_quantile(np.inf)) ** 2
+        return share_interval(
+            self.value, self.influence @ self.influence * inflation, self.patients
+        )
+
+    def minus(self, other: "PatientAuc", one_row_each: bool) -> Difference:
+        """The paired difference. With one row a patient, this is DeLong's test."""
+        error = float(np.linalg.norm(self.influence - other.influence))
+        return t_test(self.value - other.value, error, np.inf if one_row_each else self.freedom)
+
+
+def t_test(difference: float, error: float, freedom: float) -> Difference:
+    reach = t_quantile(freedom) * error
+    if not error:
+        return Difference(difference, difference, difference, float(difference == 0))
+    p = 2 * stdtr(max(freedom, 1), -abs(difference) / error)
+    return Difference(difference, difference - reach, difference + reach, float(p))
+
+
+def compare_auc(
+    truth: ArrayLike, first: ArrayLike, second: ArrayLike, groups: ArrayLike | None = None
+) -> Difference:
+    """Compare the AUCs of two scores of the same rows.
+
+    With one row a patient this is DeLong's test. With several it is Obuchowski's extension, with
+    Student's t in place of the normal distribution.
+
+    Parameters
+    ----------
+    truth : array-like of shape (n_rows,)
+        1 or True where the row has the disease, else 0 or False.
+    first, second : array-like of shape (n_rows,)
+        The two scores, each higher where the disease is likelier.
+    groups : array-like of shape (n_rows,), optional
+        Each row's patient. By default each row is another patient.
+
+    Returns
+    -------
+    Difference
+        `difference` is the first AUC less the second, `low` and `high` bound its 95% interval,
+        and `p` is the two-sided p-value.
+
+    Examples
+    --------
+    >>> truth = [0, 0, 0, 0, 1, 1, 1, 1]
+    >>> compare_auc(truth, [1, 2, 3, 4, 5, 6, 7, 8], [1, 2, 5, 6, 3, 4, 7, 8]).difference
+    0.25
+    """
+    labels, scores = np.asarray(truth), [np.asarray(each, dtype=float) for each in (first, second)]
+    if labels.ndim != 1 or any(each.shape != labels.shape for each in scores):
+        raise ValueError("The truth and both scores must each have one value for every row.")
+    if not np.isin(labels, (0, 1)).all():
+        raise ValueError("The truth must be 1 or True for the disease, and else 0 or False.")
+    if np.isnan(scores).any():
+        raise ValueError("Some scores are missing. Leave their rows out.")
+    positive, patients = labels == 1, encode_groups(groups, len(labels))
+    if min(len(np.unique(patients[side])) for side in (positive, ~positive)) < 2:
+        raise ValueError("A comparison needs at least 2 patients with the disease and 2 without.")
+    n_patients = patients.max() + 1
+    one, other = (PatientAuc.of(each, positive, patients, n_patients) for each in scores)
+    return one.minus(other, one_row_each=n_patients == len(labels))
