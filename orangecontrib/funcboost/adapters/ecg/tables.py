@@ -1,7 +1,9 @@
 """Recordings as an ordinary table: a row a recording, which refers to its file."""
 
 import os
-from collections.abc import Callable, Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -21,11 +23,12 @@ from ...core.ecg.cohort import Cohort, Opened, assemble
 from ...core.ecg.columns import Column, fold_columns
 from ...core.files.ecg_folder import scan
 from ...core.files.recordings.leads import lead_key, named_alike
-from ...core.files.recordings.reader import read_ecg
+from ...core.files.recordings.reader import open_ecg
 from ...core.inputs import Progress, no_progress, part_of
 from ..tables import patient_ids, patient_variable
 
 _MARK = "ecg column"  # on a variable, so that it is known after Merge Data has renamed it
+_LEFT_OUT = "left out"  # in the attributes of a table
 Result = TypeVar("Result")
 
 
@@ -52,7 +55,7 @@ def read_cohort(
         step = part_of(progress, done / len(folder.recordings), (done + 1) / len(folder.recordings))
         step(0)
         try:
-            results[path] = Opened.of(read_ecg(path, lead, rate, step))
+            results[path] = Opened.of(open_ecg(path, lead, rate, step))
         except ValueError as error:
             results[path] = str(error)
     return assemble(folder, results, sheet)
@@ -107,7 +110,42 @@ def derived_table(
             ids=table.ids,
         )
     table.name = data.name
+    if left_out(data):
+        table.attributes[_LEFT_OUT] = left_out(data)
     return table
+
+
+def left_out(table: Table) -> list[dict]:
+    """The recordings that were dropped on the way to a table, in the order of the steps.
+
+    Each entry has a "step", a "reason", the "diagnoses" of those recordings, and their "count".
+    """
+    entries = table.attributes.get(_LEFT_OUT)
+    return entries if isinstance(entries, list) else []
+
+
+def note_left_out(
+    result: Table, source: Table, rows: Sequence[int], reasons: Sequence[str], step: str
+) -> None:
+    """Note in `result` that `step`, a widget's name, dropped these `rows` of `source`."""
+    dropped = source[np.asarray(rows, dtype=int)]
+    files = [Path(file).name for file in texts(dropped, names.FILE)]
+    entries = _tally(step, zip(files, reasons, diagnoses(dropped), strict=True))
+    result.attributes = {**result.attributes, _LEFT_OUT: [*left_out(source), *entries]}
+
+
+def _tally(step: str, dropped: Iterable[tuple[str, str, Sequence[str]]]) -> list[dict]:
+    """Counts from each recording's file name, reason and diagnoses, with no name in them."""
+
+    def general(reason: str, file: str) -> str:
+        stem = re.escape(Path(file).stem)
+        return re.sub(rf"(?<!\w){stem}(\.\w+)+", "The file", reason) if file else reason
+
+    counts = Counter((general(reason, file), tuple(found)) for file, reason, found in dropped)
+    return [
+        {"step": step, "reason": reason, "diagnoses": list(found), "count": count}
+        for (reason, found), count in counts.items()
+    ]
 
 
 def target_matrix(table: Table) -> np.ndarray:

@@ -12,9 +12,11 @@ RECORD, PATIENT, FILE, LEAD = "record", "patient", "file", "lead"
 RATE, DURATION, FOLD, WINDOW = "sampling rate", "duration", "fold", "window"
 BEATS, HEART_RATE, QUALITY, REASON = "beats", "heart rate", "quality", "quality note"
 DIAGNOSIS, BEAT_TYPE, TIME = "diagnosis", "beat type", "time"
+AGE, SEX, CORRECTIONS = "age", "sex", "corrections"
+READING = "read as"  # more arguments of `read_ecg`, as JSON
 RESERVED = (
     RECORD, PATIENT, FILE, LEAD, RATE, DURATION, FOLD, WINDOW,
-    BEATS, HEART_RATE, QUALITY, REASON, DIAGNOSIS, BEAT_TYPE, TIME,
+    BEATS, HEART_RATE, QUALITY, REASON, DIAGNOSIS, BEAT_TYPE, TIME, CORRECTIONS, READING,
 )  # fmt: skip
 
 

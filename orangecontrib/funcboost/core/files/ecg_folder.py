@@ -12,12 +12,12 @@ from pathlib import Path, PurePosixPath
 from ..inputs import Progress, no_progress
 from .cells import name_key
 from .errors import FileError
-from .recordings.formats import wfdb_parts
 from .recordings.reader import SUFFIXES, TABLE_SUFFIXES
+from .recordings.vendors import is_dicom
+from .recordings.wfdb_records import DATA_SUFFIXES, wfdb_parts
 
 _DATASETS = Path(__file__).parents[2] / "datasets"
 SIMULATED = {"cohort": _DATASETS / "simulated-ecg", "new": _DATASETS / "simulated-ecg-new"}
-DATA_SUFFIXES = (".dat", ".mat")  # of WFDB records
 MAX_FILES = 2_000_000
 _SHEET_NAME = r"\D*(diagnos[ie]s|diagnosen|diagn[oó]sticos|labels|диагноз)\D*"
 _NO_FORMAT = "It is in no ECG format."
@@ -68,7 +68,11 @@ def scan(
             folder.sheets.append(path)
         elif suffix in SUFFIXES:
             folder.recordings[path] = name
-        elif os.path.splitext(path)[0] not in records:
+        elif os.path.splitext(path)[0] in records:
+            continue
+        elif is_dicom(path):
+            folder.recordings[path] = name
+        else:
             wfdb = suffix in DATA_SUFFIXES
             skipped.append((name, "It has no WFDB header (.hea)." if wfdb else _NO_FORMAT))
     return folder

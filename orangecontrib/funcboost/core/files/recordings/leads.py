@@ -1,54 +1,48 @@
-"""The channels of a recording, and which of them are ECG leads."""
+"""Which channels of a recording are ECG leads, and what they are called."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
 from string import digits
 
 import numpy as np
 
+from ...signals.beats import RATES, find_beats
 from ..cells import name_key
-from ..errors import FileError
+from .contents import Channel
 
-MAX_SAMPLES = 160_000_000  # a lead: over a week at 250 Hz
-# Keys are in `name_key` form, which turns the micro sign into Greek mu.
-MILLIVOLTS = {"v": 1e3, "mv": 1.0, "uv": 1e-3, "μv": 1e-3, "nv": 1e-6, "мв": 1.0, "мкв": 1e-3}
-MILLIVOLTS |= {"volt": 1e3, "millivolt": 1.0, "microvolt": 1e-3}
-
+STANDARD_LEADS = ("I", "II", "III", "aVR", "aVL", "aVF", "V1", "V2", "V3", "V4", "V5", "V6")
+# What a channel's name says about it, from the best sign of an ECG to the worst.
+LEAD_II, ECG_LEAD, UNTELLING, UNKNOWN, NO_ECG = range(5)
+# Each limb lead as a sum of I and II (Einthoven and Goldberger).
+_LIMB_LEADS = {
+    "I": (1, 0), "II": (0, 1), "III": (-1, 1),
+    "aVR": (-0.5, -0.5), "aVL": (1, -0.5), "aVF": (-0.5, 1),
+}  # fmt: skip
+_STANDARD = {name.lower(): name for name in STANDARD_LEADS}
 _ECG = r"ecg|ekg|экг|electrocardiogram"
+_WORD_FOR_LEAD = r"lead|ableitung|d[ée]riva\w+|отведение"
 _LEAD = r"(ml)?i{1,3}|av[rlf]|(mod\.)?v\d?r?(-v\d)?|(mcl|cm|cc|ml)\d?|v[xyz]|di{1,3}"
 _UNTELLING = r"(ch(an(nel)?)?|sig(nal)?|values?|amplitude|voltage|data|raw|d|[mu]v|) ?\d*"
-_OTHER_UNITS = r"mmhg|%|bpm|ohm|deg ?c|°c|l/min|g"
+_OTHER_SIGNAL = (
+    r"\b(e[emo]g|eda|gsr|ppg|bvp|pleth\w*|pulse?|resp\w*|breath\w*|atmung|flow|[ans]?i?bp|art|pap"
+    r"|cvp|pressure|s[pa]o2|co2|temp\w*|acc\w*|gyr\w*|hr|heart ?rate|marker|event|status)\d*\b"
+)
+_OTHER_UNITS = r"mmhg|%|bpm|ohm|deg ?c|°c|l/min|m?g"
 
 
-@dataclass(frozen=True)
-class Channel:
-    name: str
-    unit: str
-    rate: float
-    load: Callable[[], np.ndarray]  # a fresh array in `unit`
-
-    def millivolts(self) -> np.ndarray:
-        """Values in no known unit are taken as they are."""
-        signal = self.load()
-        signal *= MILLIVOLTS.get(name_key(self.unit).removesuffix("s"), 1.0)
-        return signal
-
-
-def check_length(samples: float, name: str) -> None:
-    if not samples <= MAX_SAMPLES:
-        raise FileError(
-            f"{name} comes to {samples:,.0f} samples a lead; the limit is {MAX_SAMPLES:,}. "
-            "Split the recording."
-        )
-
-
+@lru_cache(1024)
 def lead_key(name: str) -> str:
     """One name for `II`, `MLII`, `ECG II` and `Lead II`."""
-    short = re.sub(rf"^((ecg|ekg|lead)[ :-]*)+(?=({_LEAD})$)", "", name_key(name))
-    return re.sub(r"^(ml|d)(?=i+$)", "", short)
+    prefix = rf"^((mdc|{_ECG}|{_WORD_FOR_LEAD})[ :-]*)+(?=({_LEAD})$)"
+    return re.sub(r"^(ml|d)(?=i+$)", "", re.sub(prefix, "", name_key(name)))
+
+
+def standard_name(name: str) -> str:
+    """`aVR` for `AVR`, and `II` for `MLII`. A name of no standard lead stays."""
+    return _STANDARD.get(lead_key(name), name)
 
 
 def named_alike(one: str, other: str) -> bool:
@@ -59,16 +53,17 @@ def named_alike(one: str, other: str) -> bool:
 
 
 @lru_cache(1024)
-def lead_rank(name: str, unit: str = "") -> int | None:
-    """0 for lead II, 1 for another ECG lead, 2 for a name that tells nothing, None for no ECG."""
+def lead_rank(name: str, unit: str = "") -> int:
     key = lead_key(name)
     if re.fullmatch(_OTHER_UNITS, name_key(unit)):
-        return None
+        return NO_ECG
     if key == "ii":
-        return 0
-    if re.fullmatch(_LEAD, key) or re.search(rf"{_ECG}|^lead", key):
-        return 1
-    return 2 if re.fullmatch(rf"{_UNTELLING}|record .*, signal \d+", key) else None
+        return LEAD_II
+    if re.fullmatch(_LEAD, key) or re.search(rf"{_ECG}|^({_WORD_FOR_LEAD})", key):
+        return ECG_LEAD
+    if re.fullmatch(rf"{_UNTELLING}|record .*, signal \d+", key):
+        return UNTELLING
+    return NO_ECG if re.search(_OTHER_SIGNAL, key) else UNKNOWN
 
 
 def told_apart(channels: Sequence[Channel]) -> list[Channel]:
@@ -82,14 +77,74 @@ def told_apart(channels: Sequence[Channel]) -> list[Channel]:
     return renamed
 
 
-def ecg_channels(channels: Sequence[Channel]) -> list[Channel]:
-    """The channels that are or may be ECG leads, best first."""
-    ranks = [lead_rank(channel.name, channel.unit) for channel in channels]
-    return [c for rank in range(3) for c, its in zip(channels, ranks, strict=True) if its == rank]
-
-
 def named_channel(channels: Sequence[Channel], lead: str | int) -> Channel | None:
     if isinstance(lead, int):
         return channels[lead] if 0 <= lead < len(channels) else None
     matches = (c for key in (str, lead_key) for c in channels if key(c.name) == key(lead))
     return next(matches, None)
+
+
+def derived_leads(channels: Sequence[Channel]) -> list[Channel]:
+    """The limb leads that a file lacks, which follow from any two that it has."""
+    stored = {standard_name(channel.name): channel for channel in reversed(channels)}
+    known = [name for name in _LIMB_LEADS if name in stored][:2]
+    missing = [name for name in _LIMB_LEADS if name not in stored]
+    if len(known) < 2 or not missing:
+        return []
+    one, other = (stored[name] for name in known)
+    if (one.unit, one.rate, one.samples) != (other.unit, other.rate, other.samples):
+        return []
+
+    def load(weights: list[float], start: int, stop: int) -> np.ndarray:
+        first, second = one.load(start, stop), other.load(start, stop)
+        if is_flat(first) or is_flat(second):
+            return np.full_like(first, np.nan)
+        return weights[0] * first + weights[1] * second
+
+    inverse = np.linalg.inv([_LIMB_LEADS[name] for name in known])
+    return [
+        replace(one, name=name, load=partial(load, (_LIMB_LEADS[name] @ inverse).tolist()))
+        for name in missing
+    ]
+
+
+def is_flat(values: np.ndarray) -> bool:
+    return not (len(values) and np.fmin.reduce(values) < np.fmax.reduce(values))
+
+
+def ecg_channels(channels: Sequence[Channel]) -> list[Channel]:
+    """The ECG leads, best first: by their names, or else by having heartbeats."""
+    ranks = {channel.name: lead_rank(channel.name, channel.unit) for channel in channels}
+    ranked = sorted(channels, key=lambda channel: ranks[channel.name])
+    if named := [channel for channel in ranked if ranks[channel.name] <= ECG_LEAD]:
+        return named
+    possible = [channel for channel in ranked if ranks[channel.name] < NO_ECG]
+    untelling = [channel for channel in possible if ranks[channel.name] == UNTELLING]
+    if len(possible) == len(untelling) == 1:
+        return possible
+    sharpness = {channel.name: _sharpness_of_beats(channel) for channel in possible[:64]}
+    best = max(sharpness.values(), default=0)
+    return [channel for channel in possible if sharpness.get(channel.name, 0) > 0.6 * best]
+
+
+def _sharpness_of_beats(channel: Channel) -> float:
+    """How much of its height a beat rises in 30 ms: most in an ECG, little in a pulse wave.
+
+    0 for a channel with no beats, and for a counter or a switch, whose jumps look like beats.
+    """
+    rate = channel.rate
+    if not RATES[0] <= rate <= RATES[1]:
+        return 0
+    start = max(0, channel.samples // 2 - round(30 * rate))
+    values = channel.load(start, min(channel.samples, start + round(60 * rate)))
+    steps = np.diff(values)
+    if len(values) < rate or len(np.unique(steps)) < 8:
+        return 0
+    beats = find_beats(values, rate)
+    if beats.usable_share < 0.3:
+        return 0
+    reach, lag = round(0.2 * rate), round(0.03 * rate)
+    around = np.round(beats.times * rate).astype(int)[:, None] + np.arange(-reach, reach)
+    shapes = np.nan_to_num(values[around.clip(0, len(values) - 1)])
+    rises = np.abs(shapes[:, lag:] - shapes[:, :-lag]).max(axis=1)
+    return float(np.median(rises) / np.median(np.ptp(shapes, axis=1)))

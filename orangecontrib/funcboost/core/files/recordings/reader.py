@@ -1,8 +1,9 @@
-"""One lead of an ECG file, in millivolts, whatever its format."""
+"""An ECG file with all its leads, in millivolts, whatever its format."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -11,42 +12,217 @@ import numpy as np
 from ...inputs import Progress, no_progress
 from ...signals.beats import Beats, beats_from_intervals, check_rate, find_beats
 from ..errors import FileError
-from ..table import open_table
 from ..workbook import WORKBOOKS
-from .formats import (
-    VENDOR_SUFFIXES,
-    edf_channels,
-    vendor_channels,
-    wfdb_beat_types,
-    wfdb_channels,
+from .contents import BLOCK, Channel, Contents
+from .edf import edf_contents
+from .leads import (
+    STANDARD_LEADS,
+    derived_leads,
+    ecg_channels,
+    is_flat,
+    named_channel,
+    standard_name,
+    told_apart,
 )
-from .leads import Channel, ecg_channels, named_channel, told_apart
 from .text import text_contents
+from .units import PLAUSIBLE, stated_factor, unit_correction
+from .vendors import dicom_contents, is_dicom, vendor_contents
+from .wfdb_records import wfdb_beat_types, wfdb_contents
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".asc", ".rr", ".ibi", ".gz", *WORKBOOKS)
-_READERS = {".hea": wfdb_channels, ".edf": edf_channels, ".bdf": edf_channels, ".rec": edf_channels}
-_READERS |= dict.fromkeys(VENDOR_SUFFIXES, vendor_channels)
+_READERS = {".hea": wfdb_contents, ".edf": edf_contents, ".bdf": edf_contents, ".rec": edf_contents}
+_READERS |= {".dcm": dicom_contents, ".dicom": dicom_contents}
+_READERS |= {".xml": vendor_contents, ".scp": vendor_contents}
 SUFFIXES = (*_READERS, *TABLE_SUFFIXES)
 
 
-@dataclass(frozen=True)
 class Recording:
-    """A lead's trace, or for an RR list only `intervals`, with no signal and a rate of NaN."""
+    """The leads of an ECG file, or the intervals of an RR list. `read_ecg` makes one.
 
-    signal: np.ndarray  # mV, NaN in gaps
-    rate: float
-    lead: str
-    leads: tuple[str, ...]  # every channel of the file
-    intervals: np.ndarray | None = None  # seconds
+    Attributes
+    ----------
+    signal : ndarray
+        The lead `lead` in mV, with NaN in gaps. Empty for an RR list.
+    lead : str
+        That lead's name in the file; "RR" for an RR list.
+    rate : float
+        Samples a second; NaN for an RR list.
+    samples : int
+        The length of each lead.
+    leads : tuple of str
+        Every channel of the file, under its own name.
+    ecg_leads : tuple of str
+        The standard leads in their usual order and spelling, with missing limb leads derived,
+        and then any other ECG channels.
+    intervals : ndarray or None
+        An RR list's seconds from each beat to the next.
+    age : float
+        Years, from the file's header; NaN if it gives none.
+    sex : str
+        "female", "male" or "".
+    patient : str
+        The patient's id in the file's header, or "".
+    diagnoses : tuple of str
+        The names or codes in the file's header.
+    """
+
+    def __init__(
+        self, path: Path, contents: Contents, lead: str | int | None, unit: str | float | None
+    ):
+        self.path, self.intervals = path, contents.intervals
+        self.age, self.sex = contents.age, contents.sex
+        self.patient, self.diagnoses = contents.patient, contents.diagnoses
+        stored = told_apart(contents.channels)
+        self.leads = tuple(channel.name for channel in stored)
+        self._channels = [*stored, *derived_leads(stored)]
+        self._ecg: dict[str, Channel] = {}
+        self._given_unit = unit
+        self.lead, self.rate, self.samples = "RR", np.nan, 0
+        if self.intervals is None:
+            self._choose_leads(lead)
+        self.ecg_leads = tuple(self._ecg)
+
+    def _choose_leads(self, lead: str | int | None) -> None:
+        found = ecg_channels(self._channels)
+        faults = []
+        for channel in self._candidates(found, lead):
+            try:
+                self._excerpt = self._live_excerpt(channel)
+            except FileError as fault:
+                faults.append(fault)
+            else:
+                break
+        else:
+            raise faults[0]
+        self._main = channel
+        self.lead, self.rate, self.samples = channel.name, channel.rate, channel.samples
+        alike: dict[str, Channel] = {}
+        for each in [*found, channel]:
+            if (each.rate, each.samples) == (self.rate, self.samples):
+                alike.setdefault(standard_name(each.name), each)
+        self._ecg = {name: alike[name] for name in STANDARD_LEADS if name in alike} | alike
+
+    def _candidates(self, found: list[Channel], lead: str | int | None) -> list[Channel]:
+        chosen = None if lead is None else named_channel(self._channels, lead)
+        if chosen or (found and lead is None):
+            return [chosen] if chosen else found
+        file, names = self.path.name, ", ".join(name[:30] for name in self.leads[:15])
+        if not self.leads:
+            raise FileError(f"{file} holds no ECG: it has no signals.")
+        if lead is not None:
+            raise FileError(f"{file} has no lead {lead}. It has {names}.")
+        raise FileError(
+            f"{file} holds no ECG: it has {names}. If one is an ECG, enter its name as the lead."
+        )
+
+    def _live_excerpt(self, channel: Channel) -> np.ndarray:
+        """Three seconds from the middle of a lead; if they are flat, a stretch that is not."""
+        try:
+            check_rate(channel.rate)
+        except ValueError as error:
+            raise FileError(f"{self.path.name}, lead {channel.name}: {error}") from None
+        middle, reach = channel.samples // 2, round(1.5 * channel.rate)
+        blocks = [(start, start + BLOCK) for start in range(0, channel.samples, BLOCK)]
+        for start, stop in [(max(0, middle - reach), middle + reach), *blocks]:
+            if channel.samples and not is_flat(
+                values := channel.load(start, min(stop, channel.samples))
+            ):
+                return values
+        raise FileError(f"{self.path.name} holds no ECG: the lead {channel.name} is blank.")
+
+    @cached_property
+    def _correction(self) -> float | None:
+        if factor := stated_factor(self._main.unit):
+            height = factor * (np.fmax.reduce(self._excerpt) - np.fmin.reduce(self._excerpt))
+            if PLAUSIBLE[0] <= height <= PLAUSIBLE[1]:
+                return 1.0
+        return unit_correction([self._main, *(c for c in self._ecg.values() if c != self._main)])
+
+    def _factor(self, channel: Channel) -> float:
+        """What turns a channel's values into millivolts."""
+        if isinstance(given := self._given_unit, int | float):
+            return 1 / given
+        return stated_factor(given or "") or (
+            (stated_factor(channel.unit) or 1) * (self._correction or 1)
+        )
+
+    @cached_property
+    def signal(self) -> np.ndarray:
+        if self.intervals is not None:
+            return np.empty(0)
+        with _reading(self.path):
+            return self._main.load(0, self.samples) * self._factor(self._main)
+
+    def signals(
+        self, leads: Sequence[str] | None = None, start: int = 0, stop: int | None = None
+    ) -> np.ndarray:
+        """Leads by samples, in mV. A lead that is blank, or that the file lacks, is NaN.
+
+        Parameters
+        ----------
+        leads : sequence of str, optional
+            The leads to read; `ecg_leads` by default.
+        start, stop : int, optional
+            The first sample, and the one after the last. Read a long recording piece by piece.
+        """
+        names = self.ecg_leads if leads is None else leads
+        start, stop, _ = slice(max(0, start), stop).indices(self.samples)
+        signals = np.full((len(names), max(0, stop - start)), np.nan, np.float32)
+        with _reading(self.path):
+            for row, name in zip(signals, names, strict=True):
+                channel = self._ecg.get(name) or named_channel(self._channels, name)
+                if channel and channel.samples == self.samples and start < stop:
+                    if not is_flat(values := channel.load(start, stop)):
+                        np.multiply(values, self._factor(channel), out=row)
+        return signals
+
+    def check_unit(self) -> None:
+        """Refuse raw counts of a converter. They show the rhythm, but have no size in mV."""
+        with _reading(self.path):
+            if self.intervals is None and not self._given_unit and self._correction is None:
+                raise FileError(
+                    f"{self.path.name} holds a converter's counts, on no known scale. In Import "
+                    "ECG, set Unit to the number of counts in a millivolt."
+                )
+
+    @property
+    def fingerprint(self) -> bytes:
+        """The same for copies of a recording, whatever their names and headers."""
+        values = self._excerpt if self.intervals is None else self.intervals
+        return hashlib.sha256(values.astype(np.float32).tobytes()).digest()
 
     @property
     def duration(self) -> float:
-        return len(self.signal) / self.rate if self.intervals is None else self.beats().duration
+        """Seconds."""
+        return self.samples / self.rate if self.intervals is None else self.beats().duration
 
     def beats(self, progress: Progress = no_progress) -> Beats:
+        """The beats of `signal`, or of an RR list."""
         if self.intervals is None:
             return find_beats(self.signal, self.rate, progress)
         return beats_from_intervals(self.intervals)
+
+
+def open_ecg(
+    path: str | PathLike,
+    lead: str | int | None = None,
+    rate: float | None = None,
+    progress: Progress = no_progress,
+    unit: str | float | None = None,
+) -> Recording:
+    """Like `read_ecg`, but the samples are left in the file until they are asked for."""
+    path = _main_file(Path(path).absolute())
+    if isinstance(unit, str) and not stated_factor(unit) or unit == 0:
+        raise ValueError(f"The unit must be V, mV, uV or the counts in a millivolt, not {unit!r}.")
+    suffix = path.suffix.lower()
+    with _reading(path):
+        if suffix in _READERS:
+            contents = _READERS[suffix](path, progress)
+        elif suffix not in TABLE_SUFFIXES and is_dicom(path):
+            contents = dicom_contents(path, progress)
+        else:
+            contents = text_contents(path, lead, rate, progress)
+        return Recording(path, contents, lead, unit)
 
 
 def read_ecg(
@@ -54,39 +230,46 @@ def read_ecg(
     lead: str | int | None = None,
     rate: float | None = None,
     progress: Progress = no_progress,
+    unit: str | float | None = None,
 ) -> Recording:
-    """Read the named lead, else lead II, else the first ECG lead that is not blank.
+    """Read an ECG or a list of RR intervals.
 
-    `rate` (Hz) serves text files that do not tell theirs. Raises `FileError`, a ValueError.
+    Parameters
+    ----------
+    path : str or path
+        A WFDB, EDF, BDF, DICOM, XML, SCP, text or Excel file.
+    lead : str or int, optional
+        The channel that becomes `signal`. By default it is lead II, or else the first ECG lead
+        that is not blank.
+    rate : float, optional
+        Samples a second, for a text file that does not tell.
+    progress : callable, optional
+        Called with the share that is done. It may raise, which cancels the reading.
+    unit : {"V", "mV", "uV"} or float, optional
+        The unit of the file's values, or how many of them make a millivolt. By default it is
+        the one that the file states, or else the one that gives the QRS a plausible height.
+
+    Returns
+    -------
+    Recording
+
+    Raises
+    ------
+    ValueError
+        If the file holds no ECG that can be read. The message names the cause.
     """
-    path = _main_file(Path(path).absolute())
-    with _reading(path):
-        if reader := _READERS.get(path.suffix.lower()):
-            channels = reader(path, progress)
-        else:
-            contents = text_contents(open_table(path, progress=progress), lead, rate, progress)
-            if isinstance(contents, np.ndarray):
-                return Recording(np.empty(0), np.nan, "RR", (), contents)
-            channels = contents
-        channels, faults = told_apart(channels), []
-        for channel in _candidates(channels, lead, path.name):
-            try:
-                signal = _load(channel, path.name)
-            except FileError as fault:
-                faults.append(fault)
-            else:
-                names = tuple(each.name for each in channels)
-                return Recording(signal, channel.rate, channel.name, names)
-        raise faults[0]
+    recording = open_ecg(path, lead, rate, progress, unit)
+    _ = recording.signal
+    return recording
 
 
 def read_beat_types(path: str | PathLike) -> tuple[np.ndarray, np.ndarray] | None:
     """Times and types (indices in `BEAT_TYPES`) of annotated beats; None with no annotations."""
     header = _main_file(Path(path).absolute())
-    if header.suffix != ".hea" or not header.with_suffix(".atr").is_file():
+    if header.suffix != ".hea" or not (notes := header.with_suffix(".atr")).is_file():
         return None
-    with _reading(header.with_suffix(".atr")):
-        return wfdb_beat_types(header)
+    with _reading(notes):
+        return wfdb_beat_types(notes)
 
 
 def _main_file(path: Path) -> Path:
@@ -110,35 +293,10 @@ def _reading(path: Path) -> Iterator[None]:
         raise
     except MemoryError:
         raise FileError(f"{path.name} does not fit in this computer's memory.") from None
+    except OSError as error:
+        raise FileError(f"{path.name} cannot be opened: {error.strerror or error}.") from error
     except Exception as error:  # each format's library fails in its own ways
-        cause = getattr(error, "strerror", None) or str(error)[:150].rstrip(".")
         raise FileError(
-            f"{path.name} is damaged or cut short ({cause}). Copy or export it again."
+            f"{path.name} cannot be read ({str(error)[:150].rstrip('.')}). It is damaged, or "
+            "in another format than its name says. Export it again."
         ) from error
-
-
-def _candidates(channels: list[Channel], lead: str | int | None, file: str) -> list[Channel]:
-    names = ", ".join(channel.name[:30] for channel in channels[:15])
-    if not channels:
-        raise FileError(f"{file} holds no ECG: it has no signals.")
-    if lead is None:
-        if found := ecg_channels(channels):
-            return found
-        raise FileError(
-            f"{file} holds no ECG: it has {names}. If one is an ECG, enter its name as the lead."
-        )
-    if channel := named_channel(channels, lead):
-        return [channel]
-    raise FileError(f"{file} has no lead {lead}. It has {names}.")
-
-
-def _load(channel: Channel, file: str) -> np.ndarray:
-    try:
-        check_rate(channel.rate)
-    except ValueError as error:
-        raise FileError(f"{file}, lead {channel.name}: {error}") from None
-    signal = channel.millivolts()
-    blocks = (signal[start : start + 10_000] for start in range(0, len(signal), 10_000))
-    if not any(np.fmin.reduce(block) < np.fmax.reduce(block) for block in blocks):
-        raise FileError(f"{file} holds no ECG: the lead {channel.name} is blank.")
-    return signal

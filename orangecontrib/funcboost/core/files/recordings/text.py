@@ -1,7 +1,7 @@
 """Which columns of a text file or workbook are the time, the leads or the RR intervals."""
 
 import re
-from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -10,10 +10,12 @@ from ...signals.beats import RATES
 from ..cells import MISSING, NUMBER, is_number, name_key, plain
 from ..errors import FileError
 from ..layouts.numbers import as_numbers
-from ..table import TableFile
+from ..table import TableFile, open_table
+from .contents import Channel, Contents, check_length
 from .intervals import interval_seconds, looks_like_intervals
-from .leads import MILLIVOLTS, Channel, check_length, lead_rank, named_channel
+from .leads import NO_ECG, lead_rank, named_channel
 from .times import clock_seconds, timing
+from .units import MILLIVOLTS
 
 SECONDS = {"s": 1.0, "sec": 1.0, "second": 1.0, "ms": 1e-3, "msec": 1e-3, "millisecond": 1e-3}
 SECONDS |= {"milli": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9, "min": 60.0}
@@ -71,7 +73,7 @@ class _Columns:
         cells = [plain(cell).strip("'# ") for cell in table.column(column)[: self.skip]]
         name, unit = [*cells, "", ""][:2]
         if table.width == 1 and name and not re.search(_RR, name_key(name)):
-            apart = table.row_numbers[1] > table.row_numbers[0] + 1 and lead_rank(name) is None
+            apart = table.row_numbers[1] > table.row_numbers[0] + 1 and lead_rank(name) > 2
             if apart or re.search(rf"[:=]|{_UNIT}|{_RATE}", name_key(name)):
                 name = ""  # the last title row
         if match := re.fullmatch(r"(?i)(.+?)[ _,/]*[ _/(\[]([um] v|\w+)[)\]]?", name):
@@ -101,6 +103,13 @@ class _Columns:
 
 
 def text_contents(
+    path: Path, lead: str | int | None, rate: float | None, progress: Progress
+) -> Contents:
+    found = _found(open_table(path, progress=progress), lead, rate, progress)
+    return Contents(intervals=found) if isinstance(found, np.ndarray) else Contents(found)
+
+
+def _found(
     table: TableFile, lead: str | int | None, rate: float | None, progress: Progress
 ) -> list[Channel] | np.ndarray:
     """The channels of a trace, or the intervals (in seconds) of an RR list."""
@@ -114,7 +123,7 @@ def text_contents(
             return values if places is None else _spread(values, places)
 
         units = [columns.stated(_UNIT) or unit for unit in columns.units]
-        return [Channel(names[c], units[c], its_rate, partial(load, c)) for c in signals]
+        return [Channel.holding(names[c], units[c], its_rate, load(c)) for c in signals]
 
     ranks = {lead_rank(names[column], columns.units[column]) for column in signals}
     if not ranks & {0, 1}:
@@ -125,7 +134,7 @@ def text_contents(
             hinted = untimed or columns.sums_up(signals[0]) or re.search(_RR, file.lower())
             if hinted and looks_like_intervals(values := columns.read(signals[0])):
                 return interval_seconds(values, file)
-    if ranks <= {None} and (lead is None or not named_channel(channels(np.nan), lead)):
+    if ranks <= {NO_ECG} and (lead is None or not named_channel(channels(np.nan), lead)):
         return channels(np.nan)  # no ECG, which the caller says
     if columns.clock is not None:
         return channels(*timing(*columns.times(columns.clock), rate, file))

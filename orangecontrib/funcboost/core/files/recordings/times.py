@@ -5,7 +5,7 @@ import pandas as pd
 
 from ...signals.beats import RATES
 from ..errors import FileError
-from .leads import check_length
+from .contents import check_length
 
 DAY = 86_400
 LAG = 100  # rows over which a clock is compared with an even one
