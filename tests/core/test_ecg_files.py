@@ -220,7 +220,7 @@ def test_real_rr_lists_are_not_taken_for_traces(public_data, tmp_path):
 def test_vendor_formats_say_how_to_install_their_readers(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "ecgdatakit", None)
     with pytest.raises(ValueError, match=r"pip install .*\[ecg-formats\]"):
-        read_ecg(written(tmp_path, "a.dcm", b"x"))
+        read_ecg(written(tmp_path, "a.xml", b"x"))
 
 
 @given(st.lists(st.tuples(st.integers(0, 1100), st.sampled_from(b"09-. e\0\xff")), max_size=4))

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from ...inputs import Progress
-from ..demographics import age_on, read_sex
+from ...roles import sex_of
+from ..ages import age_on
 from ..errors import FileError
 from .contents import BLOCK, Channel, Contents, check_bytes, check_length, in_blocks
 
@@ -34,7 +35,7 @@ def edf_contents(path: Path, progress: Progress) -> Contents:
     onsets = _record_onsets(path, edf, 3 if is_bdf else 2) if paused else None
     channels = [_channel(signal, records, onsets, path.name, progress) for signal in edf.signals]
 
-    age, sex = np.nan, read_sex(edf.patient.sex)
+    age, sex = np.nan, sex_of(edf.patient.sex) or ""
     with suppress(ValueError, KeyError):  # the dates are hidden, or the field is free text
         age = age_on(edf.startdate, edf.patient.birthdate)
     # Only EDF+ says which word of the field is the patient's code.

@@ -9,8 +9,8 @@ from string import digits
 
 import numpy as np
 
+from ...roles import name_key
 from ...signals.beats import RATES, find_beats
-from ..cells import name_key
 from .contents import Channel
 
 STANDARD_LEADS = ("I", "II", "III", "aVR", "aVL", "aVF", "V1", "V2", "V3", "V4", "V5", "V6")

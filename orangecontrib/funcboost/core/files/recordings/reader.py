@@ -83,7 +83,7 @@ class Recording:
         self.ecg_leads = tuple(self._ecg)
 
     def _choose_leads(self, lead: str | int | None) -> None:
-        found = ecg_channels(self._channels)
+        found = sorted(ecg_channels(self._channels), key=lambda each: each.name not in self.leads)
         faults = []
         for channel in self._candidates(found, lead):
             try:
@@ -171,9 +171,10 @@ class Recording:
         with _reading(self.path):
             for row, name in zip(signals, names, strict=True):
                 channel = self._ecg.get(name) or named_channel(self._channels, name)
-                if channel and channel.samples == self.samples and start < stop:
-                    if not is_flat(values := channel.load(start, stop)):
-                        np.multiply(values, self._factor(channel), out=row)
+                if not channel or channel.samples != self.samples or start >= stop:
+                    continue
+                if not is_flat(values := channel.load(start, stop)):
+                    np.multiply(values, self._factor(channel), out=row)
         return signals
 
     def check_unit(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..cells import name_key
+from ...roles import name_key
 from .contents import Channel
 
 # Keys are in `name_key` form, which turns the micro sign into Greek mu.

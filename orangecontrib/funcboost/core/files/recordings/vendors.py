@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from ...inputs import Progress
-from ..demographics import age_on, read_age, read_sex
+from ...roles import sex_of
+from ..ages import age_on, read_age
 from ..errors import FileError
 from .contents import Channel, Contents, check_bytes
 
@@ -50,7 +51,7 @@ def dicom_contents(path: Path, progress: Progress) -> Contents:
             days = map(date.fromisoformat, (dataset.StudyDate, dataset.PatientBirthDate))
             age = age_on(*days)
     sex, patient = (str(dataset.get(name) or "") for name in ("PatientSex", "PatientID"))
-    return Contents(channels, age=age, sex=read_sex(sex), patient=patient)
+    return Contents(channels, age=age, sex=sex_of(sex) or "", patient=patient)
 
 
 def vendor_contents(path: Path, progress: Progress) -> Contents:
@@ -74,5 +75,5 @@ def vendor_contents(path: Path, progress: Progress) -> Contents:
         for lead in record.leads
     ]
     person = record.patient
-    age, sex = read_age(str(person.age)), read_sex(person.sex or "")
+    age, sex = read_age(str(person.age)), sex_of(person.sex or "") or ""
     return Contents(channels, age=age, sex=sex, patient=person.patient_id or "")

@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...inputs import Progress
+from ...roles import sex_of
+from ..ages import read_age
 from ..cells import NUMBER
-from ..demographics import read_age, read_sex
 from ..errors import FileError
 from .contents import BLOCK, Channel, Contents, check_length, in_blocks
 
@@ -217,7 +218,7 @@ def _stated(comments: str) -> dict:
     diagnoses = map(str.strip, re.split("[,;]", listed[1])) if listed else ()
     return {
         "age": read_age(facts.get("age", "")),
-        "sex": read_sex(facts.get("sex", "")),
+        "sex": sex_of(facts.get("sex", "")) or "",
         "diagnoses": tuple(name for name in diagnoses if name),
     }
 

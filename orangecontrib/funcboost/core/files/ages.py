@@ -1,23 +1,14 @@
-"""Age and sex, from the ways in which sheets and headers write them."""
+"""An age, from the ways in which sheets and headers write it."""
 
 import re
 from datetime import date
 
 import numpy as np
 
-from .cells import name_key
+from ..roles import name_key
 
-SEXES = ("female", "male")
-_FEMALE = r"f|w|female|woman|femme|féminin|weiblich|mujer|femenino|ж|жен\w*"
-_MALE = r"m|male|man|homme|masculin|männlich|hombre|masculino|м|муж\w*"
 _UNITS_A_YEAR = {"m": 12, "mo": 12, "month": 12, "w": 52.2, "week": 52.2, "d": 365, "day": 365}
 _OVER_89 = 300  # as PhysioNet's cohorts hide the ages that could identify a person
-
-
-def read_sex(text: str) -> str:
-    """One of `SEXES`, or "". Codes such as 0 and 1 mean either, so they are not read."""
-    key = name_key(text)
-    return "female" if re.fullmatch(_FEMALE, key) else "male" if re.fullmatch(_MALE, key) else ""
 
 
 def read_age(text: str) -> float:
