@@ -30,7 +30,7 @@ class Opened(NamedTuple):
 
     @classmethod
     def of(cls, recording: Recording) -> "Opened":
-        return cls(recording.lead, recording.rate, recording.duration, recording.leads)
+        return cls(recording.lead, recording.rate, recording.duration, recording.ecg_leads)
 
 
 @dataclass
@@ -76,6 +76,7 @@ def assemble(folder: Folder, results: dict[Path, Opened | str], sheet: Path | No
         Column.text(names.RECORD, ids),
         Column.text(names.PATIENT, patients),
         Column.categorical(names.LEAD, [each.lead for each in opened.values()]),
+        Column.text(names.LEADS, [", ".join(each.leads) for each in opened.values()]),
         Column.numbers(names.RATE, [each.rate for each in opened.values()]),
         Column.numbers(names.DURATION, [each.duration for each in opened.values()]),
         Column.text(names.FILE, [str(path) for path in opened]),

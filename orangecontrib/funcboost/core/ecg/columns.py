@@ -13,10 +13,11 @@ RATE, DURATION, FOLD, WINDOW = "sampling rate", "duration", "fold", "window"
 BEATS, HEART_RATE, QUALITY, REASON = "beats", "heart rate", "quality", "quality note"
 DIAGNOSIS, BEAT_TYPE, TIME = "diagnosis", "beat type", "time"
 AGE, SEX, CORRECTIONS = "age", "sex", "corrections"
+LEADS = "leads"  # all the ECG leads of the file, with commas between them
 READING = "read as"  # more arguments of `read_ecg`, as JSON
 RESERVED = (
     RECORD, PATIENT, FILE, LEAD, RATE, DURATION, FOLD, WINDOW,
-    BEATS, HEART_RATE, QUALITY, REASON, DIAGNOSIS, BEAT_TYPE, TIME, CORRECTIONS, READING,
+    BEATS, HEART_RATE, QUALITY, REASON, DIAGNOSIS, BEAT_TYPE, TIME, CORRECTIONS, READING, LEADS,
 )  # fmt: skip
 
 

@@ -27,7 +27,7 @@ from .leads import (
 from .text import text_contents
 from .units import PLAUSIBLE, stated_factor, unit_correction
 from .vendors import dicom_contents, is_dicom, vendor_contents
-from .wfdb_records import wfdb_beat_types, wfdb_contents
+from .wfdb_records import wfdb_beat_types, wfdb_contents, wfdb_parts
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".asc", ".rr", ".ibi", ".gz", *WORKBOOKS)
 _READERS = {".hea": wfdb_contents, ".edf": edf_contents, ".bdf": edf_contents, ".rec": edf_contents}
@@ -185,6 +185,11 @@ class Recording:
                     f"{self.path.name} holds a converter's counts, on no known scale. In Import "
                     "ECG, set Unit to the number of counts in a millivolt."
                 )
+
+    @property
+    def files(self) -> list[Path]:
+        """Every file that the recording is read from."""
+        return [self.path, *(wfdb_parts(self.path) if self.path.suffix == ".hea" else ())]
 
     @property
     def fingerprint(self) -> bytes:

@@ -123,10 +123,14 @@ def wfdb_contents(path: Path, progress: Progress) -> Contents:
 
 
 def wfdb_parts(path: Path) -> list[Path]:
-    """The data files that a header names, or the headers of its segments."""
+    """The files of a record other than its header: data, segments and beat annotations."""
     header = read_header(path)
-    files = (_data_file(path, signal.file) for signal in header.signals)
-    return [*(path.with_name(f"{name}.hea") for name in header.segments), *filter(None, files)]
+    parts = [_data_file(path, name) for name in {signal.file for signal in header.signals}]
+    for segment in (path.with_name(f"{name}.hea") for name in header.segments):
+        if segment != path and segment.is_file():
+            parts += [segment, *wfdb_parts(segment)]
+    parts += filter(Path.is_file, map(path.with_suffix, BEAT_SUFFIXES))
+    return sorted(filter(None, parts))
 
 
 def _data_file(header: Path, name: str) -> Path | None:
