@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
@@ -8,6 +9,9 @@ from hypothesis import settings
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 if hasattr(os, "geteuid") and os.geteuid() == 0:  # WebEngine refuses to start as root
     os.environ["QTWEBENGINE_DISABLE_SANDBOX"] = "1"
+
+_cache = TemporaryDirectory()  # in place of the user's own
+os.environ["FUNCBOOST_CACHE"] = _cache.name
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")

@@ -5,12 +5,11 @@ import pytest
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from Orange.preprocess import Impute, Normalize
 
+from orangecontrib.funcboost.adapters.patients import patient_ids, patient_variable
 from orangecontrib.funcboost.adapters.tables import (
     Layout,
     Mismatch,
     curve_columns,
-    patient_ids,
-    patient_variable,
 )
 
 
@@ -99,7 +98,7 @@ def test_transformed_curves_are_not_taken_for_raw_ones(curve_table):
     [
         (patient_variable().renamed("who"), ["7", "", "8"]),
         (StringVariable("Patient ID"), ["7", "", "8"]),
-        (DiscreteVariable("patient", ("8", "7")), [1, np.nan, 0]),
+        (DiscreteVariable("patient", ("8", "7", "9")), [1, np.nan, 0]),
         (ContinuousVariable("PATIENT"), [7, np.nan, 8]),
     ],
 )

@@ -1,9 +1,9 @@
 """Regularized naive Bayes as an Orange learner, scorer and model."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from Orange.classification.base_classification import LearnerClassification, ModelClassification
 from Orange.data import (
     ContinuousVariable,
     DiscreteVariable,
@@ -22,18 +22,16 @@ from ..core.inputs import Progress, no_progress
 from ..core.roles import healthy_class
 from .bayes_tables import (
     diagnosis_names,
-    disease_matrix,
     find_total,
     require_columns,
     row_totals,
     total_variable,
-    yes_index,
 )
 from .estimators import EstimatorLearner, EstimatorModel, fit_arguments
 from .tables import find_patient
 
 
-class RegularizedNBModel(EstimatorModel):
+class RegularizedNBModel(EstimatorModel, ModelClassification):
     """`total` is the column with the rows' exposure, if the model learned from a cut-down table."""
 
     def __init__(self, estimator: RegularizedNB, domain: Domain):
@@ -75,15 +73,9 @@ class RegularizedNBModel(EstimatorModel):
             X[:, needed] = dense(part.X)
         return Table.from_numpy(Domain(features, None, metas), X, metas=part.metas, ids=data.ids)
 
-    def predict_storage(self, data: Table) -> np.ndarray:
-        return self.predict(data.X, row_totals(data))
-
-    def predict(self, X: Any, totals: np.ndarray | None = None) -> np.ndarray:
-        chances = self.estimator.predict_proba(X, totals)
-        if self.domain.class_var is not None:
-            return self.for_all_classes(chances)
-        is_yes = np.eye(2, dtype=bool)[[yes_index(target) for target in self.domain.class_vars]]
-        return np.where(is_yes, chances[..., None], 1 - chances[..., None])
+    def estimates(self, features: Table) -> np.ndarray:
+        probabilities = self.estimator.predict_proba(features.X, row_totals(features))
+        return self.for_all_diagnoses(probabilities)
 
     def gains(self) -> np.ndarray:
         """The log-likelihood that each feature gains, over the diseases that use it."""
@@ -119,7 +111,7 @@ class RegularizedNBModel(EstimatorModel):
         )
 
 
-class RegularizedNBLearner(EstimatorLearner, LearnerScorer):
+class RegularizedNBLearner(EstimatorLearner, LearnerClassification, LearnerScorer):
     """`reference` is the name of a class."""
 
     ESTIMATOR = RegularizedNB
@@ -133,8 +125,6 @@ class RegularizedNBLearner(EstimatorLearner, LearnerScorer):
         if data.domain.has_discrete_attributes():
             data = Continuize(multinomial_treatment=Continuize.FirstAsBase)(data)
         arguments = fit_arguments(data)
-        if data.domain.class_var is None:
-            arguments["y"] = disease_matrix(data)
         estimator = self.make_estimator(reference=self._reference_index(data))
         estimator.fit(data.X, **arguments, progress=progress, totals=row_totals(data))
         return RegularizedNBModel(estimator, data.domain)

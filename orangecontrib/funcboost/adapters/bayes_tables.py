@@ -4,38 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 from Orange.base import Model
-from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
+from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.data.util import get_unique_names
 
 from ..core.bayes.features import dense
-from ..core.roles import healthy_class
 from ..saved import Stored
 from .tables import Mismatch, listed
+from .targets import diagnosis_names, disease_matrix, yes_index  # noqa: F401
 
 _TOTAL_MARK = "total of columns"
-
-
-def diagnosis_names(domain: Domain) -> list[str]:
-    """The classes, or with several targets the diseases."""
-    if domain.class_var is None:
-        return [target.name for target in domain.class_vars]
-    return list(getattr(domain.class_var, "values", ()))
-
-
-def yes_index(target: DiscreteVariable) -> int:
-    """Which value of a disease's target means that the patient has it."""
-    if len(target.values) > 2:
-        raise ValueError(
-            f"With several targets each must be yes or no, but '{target.name}' has "
-            f"{len(target.values)} values. Keep one target with Select Columns."
-        )
-    return int(healthy_class(target.values) not in target.values[1:])
-
-
-def disease_matrix(data: Table) -> np.ndarray:
-    """1 where a row has a target's disease, 0 where it does not, and NaN where that is unknown."""
-    yes = [yes_index(target) for target in data.domain.class_vars]
-    return np.where(np.isnan(data.Y), np.nan, yes == data.Y)
 
 
 def disease_probabilities(model: Model, data: Table) -> np.ndarray:

@@ -4,35 +4,157 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from Orange.classification.base_classification import LearnerClassification, ModelClassification
+from Orange.base import Learner, Model
 from Orange.data import Domain, Table
+from scipy import sparse
 
 from ..core.inputs import Progress, no_progress
 from ..core.parameters import parameters
 from ..saved import Stored
-from .tables import find_patient, patient_ids
+from .patients import TrainingRows, patient_column, patient_ids
+from .tables import Mismatch, listed
+from .targets import diagnosis_names, target_values, yes_index
 
 
-class EstimatorModel(Stored, ModelClassification):
-    """A fitted estimator whose classes are indices into the class variable's values.
+class EstimatorModel(Stored, Model):
+    """What every model of ours can tell. Its estimator's classes are indices into `diagnoses`.
 
     The domain loses its metas, as their values may be patients' names.
     """
 
     left_out: tuple[str, ...] = ()  # the names of training features that it ignores
+    training: TrainingRows | None = None
+    validation: Any = None  # what Diagnostic Test found, with a threshold for each disease
 
     def __init__(self, estimator: Any, domain: Domain):
         super().__init__(Domain(domain.attributes, domain.class_vars))
         self.estimator = estimator
 
-    def predict(self, X: Any) -> np.ndarray:
-        return self.for_all_classes(self.estimator.predict_proba(X))
+    @property
+    def diagnoses(self) -> list[str]:
+        return diagnosis_names(self.domain)
 
-    def for_all_classes(self, probabilities: np.ndarray) -> np.ndarray:
+    @property
+    def calibrated(self) -> bool:
+        return self.estimator.is_calibrated
+
+    @property
+    def class_shares(self) -> dict[str, float]:
+        """How common each of `diagnoses` was in training."""
+        shares = self.for_all_diagnoses(np.array([self.estimator.class_shares_]))[0]
+        return dict(zip(self.diagnoses, shares.tolist(), strict=True))
+
+    def features_used(self) -> list[set[int]]:
+        """For each of `diagnoses`, or for a numeric target, the features that count."""
+        return [set(range(len(self.domain.attributes)))] * max(1, len(self.diagnoses))
+
+    def evidence(self, data: Table, diagnosis: str | None = None) -> np.ndarray | None:
+        """(rows, features): what each adds to the log odds or the number. None if it cannot say."""
+        return None
+
+    def typicality(self, data: Table) -> np.ndarray:
+        """For each row, the share of held-out training rows as unusual. NaN if it cannot say."""
+        return np.full(len(data), np.nan)
+
+    def strange(self, data: Table) -> np.ndarray:
+        """Which rows lie so far from the training data that the model knows nothing of them."""
+        return np.zeros(len(data), dtype=bool)
+
+    def trained_on(self, data: Table) -> np.ndarray:
+        """Which rows, as far as the model can tell, are of patients that it learned from."""
+        if self.training is None:
+            return np.zeros(len(data), dtype=bool)
+        return self.training.seen(data, self.data_to_model_domain(data))
+
+    def probabilities(self, data: Table) -> np.ndarray:
+        """A column for each of `diagnoses`, whatever the data's labels. NaN for an unusable row."""
+        estimates, unusable = self._estimates_for(data)
+        return np.where(unusable[:, None], np.nan, estimates)
+
+    def estimates(self, features: Table) -> np.ndarray:
+        """The probabilities, or the numbers, for a table from `data_to_model_domain`."""
+        return self.for_all_diagnoses(self.estimator.predict_proba(features.X))
+
+    def unusable(self, features: Table) -> np.ndarray:
+        """Which rows of a table from `data_to_model_domain` have nothing to go by."""
+        if features.is_sparse():
+            return np.zeros(len(features), dtype=bool)
+        computed = [bool(var.compute_value) for var in features.domain.attributes]
+        return np.isnan(features.X[:, computed] if any(computed) else features.X).all(axis=1)
+
+    def for_all_diagnoses(self, probabilities: np.ndarray) -> np.ndarray:
         """Add zeros for the classes that the training rows lacked."""
-        padded = np.zeros((len(probabilities), len(self.domain.class_var.values)))
+        if self.domain.class_var is None:
+            return probabilities
+        padded = np.zeros((len(probabilities), len(self.diagnoses)))
         padded[:, self.estimator.classes_] = probabilities
         return padded
+
+    def _estimates_for(self, data: Table) -> tuple[np.ndarray, np.ndarray]:
+        """Every prediction for a table comes through here."""
+        features = self.data_to_model_domain(data)
+        if self.training and (leaked := self.training.leaked(data, features)).any():
+            raise Mismatch(
+                f"The model learned from other rows of the same patient or sample as {leaked.sum()}"
+                " of these, or from copies of them, so their scores would flatter it. Use "
+                "Diagnostic Test, or in Test and Score cross-validate by the feature 'fold'."
+            )
+        return self.estimates(features), self.unusable(features)
+
+    def __call__(self, data: Any, ret: int = Model.Value) -> Any:
+        if not isinstance(data, Table):
+            return super().__call__(data, ret)
+        estimates, unusable = self._estimates_for(data)
+        values, probabilities = self._in_orange_form(estimates)
+        # An empty curve gets the class shares, but a recording that gave no features gets nothing.
+        if unusable.any() and not {var.name for var in self.domain.attributes[:1]} & {
+            var.name for var in data.domain.attributes
+        }:
+            values[unusable] = probabilities[unusable] = np.nan
+        if self._labels_cover_classes(data.domain):
+            mappers, sizes = self.get_backmappers(data)
+            probabilities = self.backmap_probs(probabilities, sizes, mappers)
+            values = self.backmap_value(values, probabilities, sizes, mappers)
+        elif ret == Model.ValueProbs and data.domain.has_discrete_class:
+            # This is how Orange asks when it scores, and it would take our classes for the data's.
+            raise Mismatch(
+                f"The model tells {listed(self.diagnoses)}, but this data's classes differ. Use "
+                "Diagnostic Test, which matches diagnoses by name, or Predictions."
+            )
+        return (values, probabilities, (values, probabilities))[ret]
+
+    def _labels_cover_classes(self, domain: Domain) -> bool:
+        """Whether Orange can put the probabilities in the data's order without losing any."""
+        return domain.class_vars == self.domain.class_vars and all(
+            own.is_discrete and set(own.values) <= set(given.values)
+            for own, given in zip(self.domain.class_vars, domain.class_vars, strict=True)
+        )
+
+    def backmap_value(self, value: np.ndarray, *mapping: Any) -> np.ndarray:
+        # Orange would make up a class for a row that has none.
+        return np.where(np.isnan(value), np.nan, super().backmap_value(value, *mapping))
+
+    def predict_storage(self, data: Table) -> Any:
+        values, probabilities = self._in_orange_form(self.estimates(data))
+        return values if self.domain.has_continuous_class else (values, probabilities)
+
+    def predict(self, X: Any) -> Any:
+        if X.shape[1] != len(self.domain.attributes):
+            raise Mismatch(f"Expected {len(self.domain.attributes)} columns, not {X.shape[1]}.")
+        X = X.toarray() if sparse.issparse(X) else X
+        return self.predict_storage(Table.from_numpy(Domain(self.domain.attributes), X))
+
+    def _in_orange_form(self, estimates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The predicted values, and the probability of each value of each target."""
+        if self.domain.has_continuous_class:
+            return estimates, np.empty((len(estimates), 0))
+        positive = self.validation.calls(estimates) if self.validation else None
+        if self.domain.class_var is not None:
+            return (estimates if positive is None else positive).argmax(axis=1) * 1.0, estimates
+        is_yes = np.eye(2, dtype=bool)[list(map(yes_index, self.domain.class_vars))]
+        positive = estimates > 0.5 if positive is None else positive
+        by_value = np.where(is_yes, estimates[..., None], 1 - estimates[..., None])
+        return (positive == is_yes[:, 1]).astype(float), by_value
 
     def __getstate__(self) -> dict[str, Any]:
         # Orange's widgets hang the whole training table on a model under these names.
@@ -42,11 +164,10 @@ class EstimatorModel(Stored, ModelClassification):
         return f"{type(self).__name__}({self.estimator!r})"
 
 
-class EstimatorLearner(Stored, LearnerClassification):
-    """Takes the fields of `ESTIMATOR` as keyword arguments. Subclasses override `fit_storage`."""
+class EstimatorLearner(Stored, Learner):
+    """Takes the fields of `ESTIMATOR` as keyword arguments. Subclasses write `fit_storage`."""
 
     ESTIMATOR: Any
-    __returns__: Any = EstimatorModel
     supports_weights = True
 
     def __init__(self, preprocessors: Any = None, **params: Any):
@@ -63,7 +184,9 @@ class EstimatorLearner(Stored, LearnerClassification):
         # Orange's own version keeps the progress callback from the fit.
         if reason := self.incompatibility_reason(data.domain):
             raise ValueError(reason)
-        model = self.fit_storage(self.preprocess(data), progress_callback or no_progress)
+        prepared = self.preprocess(data)
+        model = self.fit_storage(prepared, progress_callback or no_progress)
+        model.training = TrainingRows(data, model.data_to_model_domain(prepared))
         model.name = self.name
         model.supports_multiclass = self.supports_multiclass
         model.original_domain = _without_names(data.domain, model)
@@ -73,7 +196,7 @@ class EstimatorLearner(Stored, LearnerClassification):
         if not domain.class_vars:
             return "The data has no class. Choose one in the file's widget or in Select Columns."
         if not all(var.is_discrete for var in domain.class_vars):
-            return "The target is numeric. Group its values into classes with Discretize."
+            return "The target is numeric. Use Functional L2Boost, or make classes with Discretize."
         if len(domain.class_vars) > 1 and not self.supports_multiclass:
             return "The data has several targets. Keep one with Select Columns."
         return None
@@ -86,15 +209,14 @@ class EstimatorLearner(Stored, LearnerClassification):
         if unlabelled.any():
             data = data[~unlabelled]
         domain = data.domain
-        patient = find_patient(domain)
+        patient = patient_column(data)
         if any(var is patient for var in domain.attributes):
             features = [var for var in domain.attributes if var is not patient]
             data = data.transform(Domain(features, domain.class_vars, (*domain.metas, patient)))
         return super().preprocess(data, progress_callback)
 
     def fit_storage(self, data: Table, progress: Progress = no_progress) -> Any:
-        estimator = self.make_estimator().fit(data.X, **fit_arguments(data), progress=progress)
-        return self.__returns__(estimator, data.domain)
+        raise NotImplementedError
 
     @property
     def fitted_parameters(self) -> list:
@@ -116,7 +238,8 @@ class EstimatorLearner(Stored, LearnerClassification):
 
 def _without_names(domain: Domain, model: EstimatorModel) -> Domain:
     """What the model needs of a domain. The values of other columns may be patients' names."""
-    patient, used = find_patient(domain), {var.name for var in model.domain.attributes}
+    patient = model.training.column if model.training else None
+    used = {var.name for var in model.domain.attributes}
     left_out = set(model.left_out)
     features = [var for var in domain.attributes if var is not patient and var.name not in left_out]
     return Domain(features, domain.class_vars, [var for var in domain.metas if var.name in used])
@@ -125,7 +248,7 @@ def _without_names(domain: Domain, model: EstimatorModel) -> Domain:
 def fit_arguments(data: Table) -> dict[str, Any]:
     """The classes, weights and patients of a table, named as every estimator's `fit` names them."""
     return {
-        "y": data.Y.astype(int) if data.Y.ndim == 1 else data.Y,
+        "y": target_values(data),
         "sample_weight": data.W if data.has_weights() else None,
         "groups": patient_ids(data),
     }

@@ -4,7 +4,8 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from Orange.data import ContinuousVariable, Domain, Table
+from Orange.classification.base_classification import LearnerClassification
+from Orange.data import Domain, Table, Variable
 
 from ..core.boosting.additive.logitboost import LogitBoost
 from ..core.boosting.voting.adaboost import AdaBoost
@@ -15,40 +16,75 @@ from ..core.learners.discriminant import DistanceDiscriminant
 from ..core.learners.kernel import KernelNeighbors
 from .estimators import EstimatorLearner, fit_arguments
 from .foreign import OrangeBase
-from .models import CurveModel, extra_values
-from .tables import Layout, find_patient, listed
+from .models import BaseCurveModel, CurveModel, as_indicators, extra_values
+from .patients import find_patient
+from .tables import Layout, is_measurement, listed
 
 LEFT_OUT = "These columns are no part of the curve and were left out: {}."
 
 
-class CurveLearner(EstimatorLearner):
+class BaseCurveLearner(EstimatorLearner):
     """Takes the grid from the names of the columns."""
 
-    __returns__ = CurveModel
+    __returns__: type[BaseCurveModel]
 
-    def extra_columns(self, domain: Domain) -> list[ContinuousVariable]:
+    def extra_columns(self, domain: Domain) -> list[Variable]:
         return []
 
-    def fit_storage(self, data: Table, progress: Progress = no_progress) -> CurveModel:
+    def fit_storage(self, data: Table, progress: Progress = no_progress) -> BaseCurveModel:
         layout, extra = Layout.of(data.domain), self.extra_columns(data.domain)
-        arguments = fit_arguments(data) | ({"extra": extra_values(data, extra)} if extra else {})
+        curves, arguments = layout.values(data), fit_arguments(data)
+        if extra:
+            arguments["extra"] = as_indicators(extra_values(data, extra), extra)
         estimator = self.make_estimator(grid=layout.grid)
-        estimator.fit(layout.values(data), **arguments, progress=progress)
-        model = CurveModel(estimator, layout, data.domain.class_var, extra)
+        estimator.fit(curves, **arguments, progress=progress)
+        model = self.__returns__(estimator, layout, data.domain.class_vars, extra)
+        model.keep_probes(curves)
         if model.left_out:
             warnings.warn(LEFT_OUT.format(listed(model.left_out)), stacklevel=3)
         return model
 
 
+class CurveLearner(BaseCurveLearner, LearnerClassification):
+    __returns__ = CurveModel
+
+
 class DistanceDiscriminantLearner(CurveLearner):
+    """`DistanceDiscriminant` for Orange tables.
+
+    Parameters
+    ----------
+    preprocessors : Preprocess or list, optional
+    **params
+        The parameters of `DistanceDiscriminant`.
+    """
+
     ESTIMATOR = DistanceDiscriminant
 
 
 class KernelNeighborsLearner(CurveLearner):
+    """`KernelNeighbors` for Orange tables.
+
+    Parameters
+    ----------
+    preprocessors : Preprocess or list, optional
+    **params
+        The parameters of `KernelNeighbors`.
+    """
+
     ESTIMATOR = KernelNeighbors
 
 
 class DepthClassifierLearner(CurveLearner):
+    """`DepthClassifier` for Orange tables.
+
+    Parameters
+    ----------
+    preprocessors : Preprocess or list, optional
+    **params
+        The parameters of `DepthClassifier`.
+    """
+
     ESTIMATOR = DepthClassifier
 
 
@@ -80,32 +116,86 @@ class BaseBoostingLearner(CurveLearner):
 
 
 class FunctionalAdaBoostLearner(BaseBoostingLearner):
+    """`AdaBoost` for Orange tables.
+
+    Parameters
+    ----------
+    preprocessors : Preprocess or list, optional
+    estimator : Learner, optional
+        Any Orange classifier, as the base to boost.
+    **params
+        The parameters of `AdaBoost`.
+    """
+
     ESTIMATOR = AdaBoost
 
 
 class NeighborBoostLearner(BaseBoostingLearner):
+    """`NeighborBoost` for Orange tables.
+
+    Parameters
+    ----------
+    preprocessors : Preprocess or list, optional
+    estimator : Learner, optional
+        Any Orange classifier, as the base to boost.
+    **params
+        The parameters of `NeighborBoost`.
+    """
+
     ESTIMATOR = NeighborBoost
 
 
-class FunctionalLogitBoostLearner(CurveLearner):
-    """`extra` names numeric features or metas to use beside the curve."""
+class AdditiveLearner(BaseCurveLearner):
+    """Beside the curve it uses the columns in `extra`, and the measurements not in `unused`."""
 
-    ESTIMATOR = LogitBoost
-
-    def __init__(self, preprocessors: Any = None, extra: Sequence[str] = (), **params: Any):
+    def __init__(
+        self,
+        preprocessors: Any = None,
+        extra: Sequence[str] = (),
+        unused: Sequence[str] = (),
+        **params: Any,
+    ):
         super().__init__(preprocessors, **params)
         self.params["extra"] = (extra,) if isinstance(extra, str) else tuple(extra)
+        self.params["unused"] = (unused,) if isinstance(unused, str) else tuple(unused)
 
-    def extra_columns(self, domain: Domain) -> list[ContinuousVariable]:
-        if not self.params["extra"]:
-            return []
+    def extra_columns(self, domain: Domain) -> list[Variable]:
         offered = {var.name: var for var in columns_beside_curve(domain)}
         if missing := [name for name in self.params["extra"] if name not in offered]:
-            raise ValueError(f"The data has no numeric columns {listed(missing)} beside the curve.")
-        return [offered[name] for name in self.params["extra"]]
+            raise ValueError(f"The data has no columns {listed(missing)} beside the curve.")
+        measured = [name for name in measurements(domain) if name not in self.params["unused"]]
+        return [offered[name] for name in dict.fromkeys([*self.params["extra"], *measured])]
 
 
-def columns_beside_curve(domain: Domain) -> list[ContinuousVariable]:
+class FunctionalLogitBoostLearner(AdditiveLearner, CurveLearner):
+    """`LogitBoost` for Orange tables, with one class or a yes/no target for each diagnosis.
+
+    Parameters
+    ----------
+    preprocessors : Preprocess or list, optional
+    extra : sequence of str, optional
+        Numeric or categorical features or metas to use beside the curve.
+    unused : sequence of str, optional
+        Columns of ECG Measurements to leave out. The others are used.
+    **params
+        The parameters of `LogitBoost`.
+    """
+
+    ESTIMATOR = LogitBoost
+    supports_multiclass = True
+
+    VERSION = 2
+
+    @classmethod
+    def upgrade(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return state | {"params": cls().params | state["params"]}
+
+
+def columns_beside_curve(domain: Domain) -> list[Variable]:
     patient = find_patient(domain)
     candidates = Layout.of(domain).others + domain.metas
-    return [var for var in candidates if var.is_continuous and var is not patient]
+    return [var for var in candidates if var.is_primitive() and var is not patient]
+
+
+def measurements(domain: Domain) -> list[str]:
+    return [var.name for var in domain.attributes if is_measurement(var)]

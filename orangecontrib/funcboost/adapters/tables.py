@@ -2,38 +2,94 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from Orange.data import ContinuousVariable, Domain, StringVariable, Table, Variable
+from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.data.table import DomainTransformationError
 from scipy import sparse
 
-from ..core.curves.grid import resample
+from ..core.curves.grid import coarsening_loss, resample
 from ..saved import Stored
 
 _UNSIGNED = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _NUMBER = re.compile(rf"[-+]?{_UNSIGNED}")
 _OWN_NAME = re.compile(rf"(?:(.+): )?({_NUMBER.pattern})")  # "850.0" or "lead II: 0.25"
 _DECORATED_NAME = re.compile(rf"(\D*?)({_UNSIGNED})(\D*)")  # "X850" or "850 nm"
-_PATIENT_MARK = "patient id"
+# The keys under which our columns describe themselves. Orange saves them in a .tab file.
+_CURVE, _MEASUREMENT, _RAW = "curve", "beside the curve", "raw"
+_AXIS_KEYS = "axis", "axis unit", "axis falls", "value unit"
+
+MOST_LOSS = 0.1  # to a coarse grid, as `coarsening_loss` measures it
 
 
 class Mismatch(DomainTransformationError, ValueError):
     """The data does not have the curves or columns that a model or transform was made for."""
 
 
+class Axis(NamedTuple):
+    """What the grid of a curve stands for, as plots should show it.
+
+    Parameters
+    ----------
+    title, unit : str
+        Such as "Wavelength" and "nm".
+    falling : bool
+        Whether the field draws it from high to low, as it does wavenumbers.
+    value_unit : str
+        The unit of the curve's values, such as "mV".
+    """
+
+    title: str = ""
+    unit: str = ""
+    falling: bool = False
+    value_unit: str = ""
+
+
 def curve_columns(
-    grid: ArrayLike, channels: Sequence[str] | None = None
+    grid: ArrayLike,
+    channels: Sequence[str] | None = None,
+    axis: Axis | None = None,
+    transform: str = "",
 ) -> list[ContinuousVariable]:
-    """A column for each point, channel after channel. One channel is named as in Spectroscopy."""
-    points = _point_names(np.asarray(grid, dtype=float))
-    if channels is None or len(channels) < 2:
-        return [ContinuousVariable(point) for point in points]
-    return [ContinuousVariable(f"{channel}: {point}") for channel in channels for point in points]
+    """The features of a table of curves, marked so that no other column is taken for one.
+
+    Parameters
+    ----------
+    grid : array of shape (points,)
+    channels : sequence of str, optional
+        With one channel, the columns are named as in Orange-Spectroscopy.
+    axis : Axis, optional
+    transform : str, optional
+        What was done to the curves. A model takes only curves with the same words here.
+
+    Returns
+    -------
+    list of ContinuousVariable
+        A column for each point, channel after channel.
+    """
+    names = _point_names(np.asarray(grid, dtype=float))
+    if channels is not None and len(channels) > 1:
+        names = [f"{channel}: {point}" for channel in channels for point in names]
+    marks = {key: value for key, value in zip(_AXIS_KEYS, axis or Axis(), strict=True) if value}
+    marks[_CURVE] = transform or _RAW
+    columns = list(map(ContinuousVariable, names))
+    for column in columns:
+        column.attributes.update(marks)
+    return columns
+
+
+def as_measurement(variable: Variable) -> Variable:
+    """Mark a feature as one that boosters use beside the curve unless they are told not to."""
+    variable.attributes[_MEASUREMENT] = True
+    return variable
+
+
+def is_measurement(variable: Variable) -> bool:
+    return _MEASUREMENT in variable.attributes
 
 
 def _point_names(grid: np.ndarray) -> list[str]:
@@ -69,17 +125,39 @@ class Layout(Stored):
         layout.others = tuple(var for var in domain.attributes if id(var) not in used)
         return layout
 
-    def values(self, table: Table) -> np.ndarray:
+    @property
+    def axis(self) -> Axis:
+        marks = self.variables[0].attributes
+        title, unit, falling, value_unit = (marks.get(key, "") for key in _AXIS_KEYS)
+        return Axis(str(title), str(unit), bool(falling), str(value_unit))
+
+    @property
+    def transform(self) -> str:
+        """What was done to the curves; "" if nothing."""
+        mark = str(self.variables[0].attributes.get(_CURVE, _RAW))
+        return "" if mark == _RAW else mark
+
+    def values(
+        self, table: Table, probes: np.ndarray | None = None, respond: Callable | None = None
+    ) -> np.ndarray:
         """The table's curves as `(rows, points)` or `(rows, channels, points)`. Do not write to it.
 
         The table may be another one than the layout was made of: its curves then go through the
-        same transforms and are resampled to this grid, or `Mismatch` says why they cannot be.
+        same transforms and are resampled to this grid, or `Mismatch` says why they cannot be. Its
+        grid is too coarse if it would change what `respond` makes of the training curves `probes`.
         """
-        flat = column_values(table, self.variables)
-        if flat is None:
-            computed = any(var.compute_value for var in self.variables)
-            flat = self._computed(table) if computed else self._resampled(table)
-        return self.shaped(flat)
+        positions = _positions(table.domain, self.variables)
+        if positions is not None:
+            self._check_transform(table.domain.attributes[positions[0]])
+            return self.shaped(_numbers(table, positions))
+        if any(var.compute_value for var in self.variables) and not self._is_reopened(table.domain):
+            return self.shaped(self._computed(table))
+        given = Layout.of(table.domain)
+        curves = self._same_channels(given, table)
+        if not (_is_rounded(given.grid, self.grid) or _is_rounded(self.grid, given.grid)):
+            self._check_grid(given.grid, probes, respond)
+            curves = resample(curves, given.grid, self.grid)
+        return self.shaped(curves)
 
     def shaped(self, flat: np.ndarray) -> np.ndarray:
         """Curves from an array with a column for each of `variables`."""
@@ -89,12 +167,11 @@ class Layout(Stored):
 
     def _computed(self, table: Table) -> np.ndarray:
         source = self._source
-        if source is not None and not has_columns(table.domain, source.variables):
+        if source is not None and _positions(table.domain, source.variables) is None:
             # Left to itself, Orange would fill the points that it cannot match with NaN or means.
             flat = source.values(table).reshape(len(table), len(source.variables))
             table = Table.from_numpy(Domain(source.variables), flat)
-        computed = table.transform(Domain(self.variables))
-        return column_values(computed, self.variables)
+        return _numbers(table.transform(Domain(self.variables)), list(range(len(self.variables))))
 
     @cached_property
     def _source(self) -> "Layout | None":
@@ -116,27 +193,49 @@ class Layout(Stored):
             return None
         return None if source == self else source
 
-    def _resampled(self, table: Table) -> np.ndarray:
-        given = Layout.of(table.domain)
-        if any(var != var.copy(None) for var in given.variables if var.compute_value):
+    def _is_reopened(self, domain: Domain) -> bool:
+        """Whether the domain has these transformed curves, as a file gives them back."""
+        marks = (var.attributes.get(_CURVE) for var in domain.attributes if not var.compute_value)
+        return bool(self.transform) and self.transform in marks
+
+    def _check_transform(self, given: Variable) -> None:
+        own, mark = self.variables[0], given.attributes.get(_CURVE, _RAW)
+        if own.compute_value and own == given:
+            return
+        # Orange's own preprocessors leave no mark. Some, as imputing, leave a column what it was.
+        unmarked = mark == _RAW and given.compute_value and given != given.copy(None)
+        if unmarked or mark != (self.transform or _RAW):
+            theirs = "were not transformed" if mark == _RAW else f"were transformed ({mark})"
+            ours = f"were transformed ({self.transform})" if self.transform else "were not"
             raise Mismatch(
-                "These curves were transformed, but the training curves were not. "
-                "Connect the curves as they were before the transform."
+                f"These curves {'were transformed' if unmarked else theirs}, but the training "
+                f"curves {ours}. Connect curves that were prepared as in training."
             )
+
+    def _same_channels(self, given: "Layout", table: Table) -> np.ndarray:
+        self._check_transform(given.variables[0])
         if not set(self.channels) <= set(given.channels):
             raise Mismatch(f"Expected {self._channel_text()}, but got {given._channel_text()}.")
-        order = [given.channels.index(channel) for channel in self.channels]
         curves = given.values(table).reshape(len(table), len(given.channels), len(given.grid))
-        curves = curves[:, order]
-        if _is_rounded(given.grid, self.grid) or _is_rounded(self.grid, given.grid):
-            return curves
-        if not _covers(given.grid, self.grid):
+        return curves[:, [given.channels.index(channel) for channel in self.channels]]
+
+    def _check_grid(
+        self, grid: np.ndarray, probes: np.ndarray | None, respond: Callable | None
+    ) -> None:
+        if not _covers(grid, self.grid):
             raise Mismatch(
-                f"These curves run from {given.grid[0]:g} to {given.grid[-1]:g}, which does not "
+                f"These curves run from {grid[0]:g} to {grid[-1]:g}, which does not "
                 f"cover the training grid, {self.grid[0]:g} to {self.grid[-1]:g}. "
                 "Check the grid's units, or train on the range that both have."
             )
-        return resample(curves, given.grid, self.grid)
+        if respond is None or probes is None:
+            return
+        if coarsening_loss(respond, probes, self.grid, grid) > MOST_LOSS:
+            raise Mismatch(
+                f"The {len(grid)} points of these curves are too few for this model, which uses "
+                f"finer detail of its {len(self.grid)}. Bring the training curves to {len(grid)} "
+                "points in Transform Curves, and train again."
+            )
 
     def _channel_text(self) -> str:
         return "the channels " + listed(self.channels) if len(self.channels) > 1 else "one channel"
@@ -163,6 +262,7 @@ class Layout(Stored):
 
 def _channels(attributes: Sequence[Variable]) -> dict[str, dict[float, Variable]]:
     """The columns of each channel by grid value. The longest run of like names is the curve."""
+    attributes = [var for var in attributes if _CURVE in var.attributes] or attributes
     runs: dict[tuple[bool, str], list[tuple[float, Variable]]] = defaultdict(list)
     for var in attributes:
         # Orange's own reader takes a column of only 0 and 1 for categorical.
@@ -172,10 +272,12 @@ def _channels(attributes: Sequence[Variable]) -> dict[str, dict[float, Variable]
             elif match := _DECORATED_NAME.fullmatch(var.name):
                 runs[False, f"{match[1]}#{match[3]}"].append((float(match[2]), var))
     key, longest = max(runs.items(), key=lambda run: len(run[1]), default=((False, ""), []))
-    if len(longest) < 2:
+    # Names such as SD1 and SD2 among other measurements are no curve.
+    few = "#" in key[1] and not key[0] and len(longest) <= max(2, len(attributes) / 2)
+    if len(longest) < 2 or few:
         raise Mismatch(
-            "The data has no curves: no two features are named by their place on a grid, "
-            "such as 850, 852. Open the file with Curve File."
+            "The data has no curves: its features are not named by their place on a grid, such "
+            "as 850, 852. Open a file with Curve File, or pass recordings through Heartbeats."
         )
     points = dict(longest)
     if len(points) < len(longest):
@@ -212,23 +314,16 @@ def _positions(domain: Domain, variables: Sequence[Variable]) -> list[int] | Non
     return positions if found else None
 
 
-def has_columns(domain: Domain, variables: Sequence[Variable]) -> bool:
-    """Whether all the variables are features of the domain."""
-    return _positions(domain, variables) is not None
-
-
-def column_values(table: Table, variables: Sequence[Variable]) -> Any:
-    """These features as a dense array, a view where possible; None if the table lacks any."""
-    positions = _positions(table.domain, variables)
-    if positions is None:
-        return None
+def _numbers(table: Table, positions: list[int]) -> np.ndarray:
+    """These features as a dense array, a view where possible."""
     run = slice(positions[0], positions[0] + len(positions))
     values = table.X[:, run if positions == list(range(run.start, run.stop)) else positions]
     values = values.toarray() if sparse.issparse(values) else values
+    variables = [table.domain.attributes[position] for position in positions]
     coded = [i for i, var in enumerate(variables) if not isinstance(var, ContinuousVariable)]
     values = values.copy() if coded else values
     for i in coded:
-        numbers = np.array([*table.domain.attributes[positions[i]].values, "nan"], dtype=float)
+        numbers = np.array([*variables[i].values, "nan"], dtype=float)
         values[:, i] = numbers[np.nan_to_num(values[:, i], nan=-1).astype(int)]
     return values
 
@@ -239,33 +334,4 @@ def listed(names: Sequence[object], limit: int = 5) -> str:
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
 
 
-def patient_variable(name: str = "patient") -> StringVariable:
-    """A meta that is known as the patient's id even after it is renamed."""
-    variable = StringVariable(name)
-    variable.attributes[_PATIENT_MARK] = True
-    return variable
-
-
-def find_patient(domain: Domain) -> Variable | None:
-    """The column marked as the patient's id, or else one named so."""
-    marked = [var for var in domain.metas if var.attributes.get(_PATIENT_MARK)]
-    named = (
-        var
-        for var in domain.metas + domain.attributes
-        if var.name.lower() in ("patient", "patient id", "patient_id", "patientid")
-    )
-    return marked[0] if marked else next(named, None)
-
-
-def patient_ids(table: Table) -> np.ndarray | None:
-    """Each row's patient as text, None where it is unknown. None if the table names no patients."""
-    variable = find_patient(table.domain)
-    if variable is None:
-        return None
-    metas = table.domain.metas  # an index spares Orange hashing every column
-    column = table.get_column(-1 - metas.index(variable) if variable in metas else variable)
-    if variable.is_string:
-        return np.where(column == "", np.array(None), column)
-    codes, rows = np.unique(column, return_inverse=True)
-    text = variable.str_val if variable.is_discrete else lambda code: f"{code:.17g}"
-    return np.array([None if np.isnan(code) else text(code) for code in codes], dtype=object)[rows]
+from .patients import find_patient, patient_ids, patient_variable  # noqa: E402, F401

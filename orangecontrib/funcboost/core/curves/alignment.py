@@ -26,10 +26,10 @@ def find_shifts(
     overlap = ((source >= 0) & (source < len(even))).astype(float)  # a column for each lag
     count = overlap.sum(axis=0)
     match = np.zeros((len(curves), len(lags)))
-    for channel, model in enumerate(resample(template, grid, even)):
+    for channel, model in enumerate(resample(template, grid, even, degree=1)):
         moved = model[source.clip(0, len(even) - 1)] - model.mean()
         moved = overlap * (moved - (moved * overlap).sum(axis=0) / count)
-        values = resample(curves[:, channel], grid, even)
+        values = resample(curves[:, channel], grid, even, degree=1)
         values = values - values.mean(axis=1, keepdims=True)
         spread = (values**2 @ overlap - (values @ overlap) ** 2 / count) * (moved**2).sum(axis=0)
         match += values @ moved / np.sqrt(np.where(spread > 0, spread, np.inf))

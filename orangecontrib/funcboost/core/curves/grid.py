@@ -1,9 +1,12 @@
 """Calculus on a grid that may be uneven. Curves run along the last axis."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.polynomial.polynomial import polyvander
 from numpy.typing import ArrayLike
 from scipy import sparse
+from scipy.interpolate import make_interp_spline
 
 
 def check_grid(grid: ArrayLike | None, points: int) -> np.ndarray:
@@ -39,12 +42,32 @@ def bridge_gaps(values: np.ndarray, grid: np.ndarray) -> np.ndarray:
     return bridged
 
 
-def resample(values: np.ndarray, grid: np.ndarray, new_grid: np.ndarray) -> np.ndarray:
-    """Interpolate linearly. Gaps are bridged, and curves are level beyond the ends of `grid`."""
+def resample(
+    values: np.ndarray, grid: np.ndarray, new_grid: np.ndarray, degree: int = 3
+) -> np.ndarray:
+    """Interpolate by a spline. Gaps are bridged, and curves are level beyond the ends of `grid`."""
     values = bridge_gaps(values, grid)
-    position = np.interp(new_grid, grid, np.arange(len(grid)))
-    left, right = np.floor(position).astype(int), np.ceil(position).astype(int)
-    return values[..., left] + (position - left) * (values[..., right] - values[..., left])
+    if not values.size:
+        return np.empty((*values.shape[:-1], len(new_grid)))
+    degree = min(degree, len(grid) - 1)
+    spline = make_interp_spline(grid, values, degree, axis=-1, check_finite=False)
+    return spline(np.clip(new_grid, grid[0], grid[-1]))
+
+
+def coarsening_loss(
+    respond: Callable[[np.ndarray], np.ndarray],
+    curves: np.ndarray,
+    grid: np.ndarray,
+    new_grid: np.ndarray,
+) -> float:
+    """How far `respond(curves)` moves if they are measured on `new_grid` and interpolated back.
+
+    It is a share of how much the responses differ from curve to curve.
+    """
+    exact = respond(curves)
+    blurred = respond(resample(resample(curves, grid, new_grid), new_grid, grid))
+    spread = np.nansum(np.abs(exact - np.nanmean(exact, axis=0)))
+    return float(np.nansum(np.abs(blurred - exact)) / spread) if spread else 0.0
 
 
 def derivative_matrix(grid: np.ndarray, order: int) -> sparse.csr_array:

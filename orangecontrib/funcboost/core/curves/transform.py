@@ -174,7 +174,7 @@ class CurveTransform(Stored, TransformerMixin, BaseEstimator):
         if self.derivative:
             curves = derivative(curves, grid, self.derivative)
         if self.points:
-            curves = resample(curves, grid, self.grid_)
+            curves = resample(curves, grid, self.grid_, degree=1)
         if self.center or self.scale:
             weights = trapezoid_weights(self.grid_)
             mean = (curves @ weights)[..., None]
