@@ -1,15 +1,20 @@
 """Features that a model computes by itself from the recordings that a table refers to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from Orange.data import Table
+from Orange.data import Domain, Table, Variable
 from Orange.data.util import SharedComputeValue
 
 from ...core.ecg import columns as names
-from ...core.ecg.coding import GOOD
+from ...core.ecg.coding import GOOD, UNUSABLE, VERDICTS
+from ...core.ecg.columns import Column
 from ...saved import Stored
-from .tables import texts
+from ..tables import Mismatch
+from .tables import derived_table, has_recordings, note_left_out, texts
+
+Quality = tuple[str, str]  # one of `VERDICTS`, and the reason for any but the best
 
 
 class RecordingFeature(Stored, SharedComputeValue):
@@ -29,7 +34,81 @@ class RecordingFeature(Stored, SharedComputeValue):
         return hash((self.compute_shared, self.index))
 
 
-def stated_quality(table: Table) -> list[tuple[str, str]]:
+def stated_quality(table: Table) -> list[Quality]:
     """Each row's verdict and reason, as its metas give them."""
     verdicts = [verdict or GOOD for verdict in texts(table, names.QUALITY)]
     return list(zip(verdicts, texts(table, names.REASON), strict=True))
+
+
+def check_recordings(table: Table) -> None:
+    if not has_recordings(table.domain):
+        raise Mismatch("This model needs recordings from Import ECG.")
+
+
+def recording_features(domain: Domain) -> list[Variable]:
+    """One feature for each step by which a model with this domain reads recordings."""
+    found: dict[int, Variable] = {}
+    for var in domain.attributes:
+        while var is not None and not isinstance(var.compute_value, RecordingFeature):
+            var = getattr(var.compute_value, "variable", None)  # through preprocessors
+        if var is not None:
+            found.setdefault(id(var.compute_value.compute_shared), var)
+    return list(found.values())
+
+
+def recording_quality(table: Table, domain: Domain) -> list[Quality]:
+    """Each row's verdict and its reason, for a model with this domain."""
+    steps = [
+        stated_quality(table)
+        if var in table.domain
+        else var.compute_value.compute_shared.assess(table)[1]
+        for var in recording_features(domain)
+    ]
+    return worst_quality(*steps) if steps else stated_quality(table)
+
+
+def worst_quality(*steps: Sequence[Quality]) -> list[Quality]:
+    return [max(row, key=lambda each: VERDICTS.index(each[0])) for row in zip(*steps, strict=True)]
+
+
+class Derived(NamedTuple):
+    """What a widget makes of recordings, and those that it cannot use."""
+
+    data: Table | None
+    unusable: Table | None
+
+    def required_data(self) -> Table:
+        if self.data is None:
+            reasons = texts(self.unusable, names.REASON) if self.unusable else [""]
+            raise ValueError(f"None of the recordings can be used. {reasons[0]}")
+        return self.data
+
+
+class SortedRows(NamedTuple):
+    """The rows of a table that a step can use, and what it says of each."""
+
+    table: Table
+    step: str
+    usable: np.ndarray
+    remarks: list[Column]
+
+    def finished(self, data: Table | None) -> Derived:
+        """`data` with a note of the rows that were left out, and a table of those."""
+        failed = np.setdiff1d(np.arange(len(self.table)), self.usable)
+        if not len(failed):
+            return Derived(data, None)
+        remarks = [remark.take(failed) for remark in self.remarks]
+        if data is not None:
+            note_left_out(data, self.table, failed.tolist(), remarks[1].values.tolist(), self.step)
+        return Derived(data, derived_table(self.table, failed, metas=remarks))
+
+
+def sort_out(table: Table, qualities: Sequence[Quality], step: str) -> SortedRows:
+    """`step` is the widget's name."""
+    verdicts, reasons = [verdict for verdict, _ in qualities], [reason for _, reason in qualities]
+    remarks = [
+        Column.categorical(names.QUALITY, verdicts, VERDICTS),
+        Column.text(names.REASON, reasons),
+    ]
+    usable = np.flatnonzero([verdict != UNUSABLE for verdict in verdicts])
+    return SortedRows(table, step, usable, remarks)

@@ -1,28 +1,72 @@
 """Beats as a table of curves."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 from Orange.data import ContinuousVariable, Table
 
 from ...core.ecg import columns as names
-from ...core.ecg.coding import UNUSABLE, VERDICTS
+from ...core.ecg.coding import UNUSABLE
 from ...core.ecg.columns import Column
 from ...core.ecg.heartbeats import INTERVAL_NAMES, BeatCurves, BeatCutter
-from ...core.files.recordings.formats import BEAT_TYPES
+from ...core.files.recordings.wfdb_records import BEAT_TYPES
 from ...core.inputs import Progress, no_progress
 from ...saved import Stored
-from ..tables import Mismatch, curve_columns
-from .features import RecordingFeature
-from .tables import Source, common_lead, derived_table, for_each_recording, has_recordings
+from ..tables import Axis, as_measurement, curve_columns
+from .features import Derived, Quality, RecordingFeature, check_recordings, sort_out
+from .measurements import measured_features
+from .reading import for_each_recording, read_analyses, shared_leads
+from .tables import common_lead, derived_table
 
 MAX_VALUES = 200_000_000
+AXIS = Axis("Time from the QRS", "s", value_unit="mV")
 
 
-class Heartbeats(NamedTuple):
-    data: Table | None
-    unusable: Table | None
+def heartbeat_tables(
+    table: Table,
+    cutter: BeatCutter,
+    leads: tuple[str, ...] | None = None,
+    progress: Progress = no_progress,
+) -> Derived:
+    """The beats in `leads`: by default the shared ones, and if empty, each row's own lead."""
+    cutter.check()
+    leads = shared_leads(table) if leads is None else leads
+    reader = BeatReader(cutter, leads)
+    results = reader.read(table, progress)
+    rows = sort_out(table, [_quality(result) for result in results], "Heartbeats")
+    if not len(rows.usable):
+        return rows.finished(None)
+
+    beats = [result for result in results if not isinstance(result, str)]
+    origins = np.repeat(rows.usable, [len(each.times) for each in beats])
+    metas = [remark.take(origins) for remark in rows.remarks]
+    if cutter.rows == "every":
+        metas.append(Column.numbers(names.TIME, np.hstack([each.times for each in beats])))
+    if not cutter.interval_features:
+        intervals = np.vstack([each.intervals for each in beats])
+        metas += map(Column.numbers, INTERVAL_NAMES, intervals.T)
+    labels = np.hstack([each.labels for each in beats])
+    present = [name for name in BEAT_TYPES if name in labels]
+    targets = [Column.categorical(names.BEAT_TYPE, labels, present)] if present else []
+    features = replace(reader, trained_lead="" if leads else common_lead(table)).variables()
+    values = np.vstack([reader.values(each) for each in beats], dtype=float)
+    if measured := measured_features(table.domain):
+        values = np.hstack([values, table[:, measured].X[origins]])
+    return rows.finished(derived_table(table, origins, features + measured, values, metas, targets))
+
+
+def heartbeat_table(table: Table, progress: Progress = no_progress) -> Table:
+    """What Heartbeats sends at its defaults: each recording's median beat, in all shared leads.
+
+    Parameters
+    ----------
+    table : Table
+        Recordings, as `import_ecg` gives them.
+    progress : callable, optional
+        Called with the share that is done. It may raise, which cancels the work.
+    """
+    return heartbeat_tables(table, BeatCutter(), None, progress).required_data()
 
 
 @dataclass(frozen=True)
@@ -33,81 +77,53 @@ class BeatReader(Stored):
     leads: tuple[str, ...] = ()  # none: the lead that each row names
     trained_lead: str = ""  # the lead that they all named in training
 
-    def tables(self, table: Table, progress: Progress = no_progress) -> Heartbeats:
-        results = self._read(table, progress)
-        usable = {row: got for row, got in enumerate(results) if not isinstance(got, str)}
-        failed = np.setdiff1d(np.arange(len(table)), list(usable))
-        verdicts, reasons = zip(*map(_quality, results), strict=True)
-        remarks = [
-            Column.categorical(names.QUALITY, verdicts, VERDICTS),
-            Column.text(names.REASON, reasons),
-        ]
-        unusable = derived_table(table, failed, metas=[each.take(failed) for each in remarks])
-        if not usable:
-            return Heartbeats(None, unusable or None)
-
-        beats = list(usable.values())
-        rows = np.repeat(list(usable), [len(each.times) for each in beats])
-        metas = [each.take(rows) for each in remarks]
-        if self.cutter.rows == "every":
-            metas.append(Column.numbers(names.TIME, np.hstack([each.times for each in beats])))
-        if not self.cutter.interval_features:
-            intervals = np.vstack([each.intervals for each in beats])
-            metas += map(Column.numbers, INTERVAL_NAMES, intervals.T)
-        labels = np.hstack([each.labels for each in beats])
-        present = [name for name in BEAT_TYPES if name in labels]
-        targets = [Column.categorical(names.BEAT_TYPE, labels, present)] if present else []
-        values = np.vstack([self._values(each) for each in beats])
-        trained = replace(self, trained_lead="" if self.leads else common_lead(table))
-        data = derived_table(table, rows, trained._variables(), values, metas, targets)
-        return Heartbeats(data, unusable or None)
-
     def __call__(self, table: Table) -> np.ndarray:
         return self.assess(table)[0]
 
-    def assess(self, table: Table) -> tuple[np.ndarray, list[tuple[str, str]]]:
+    def assess(self, table: Table) -> tuple[np.ndarray, list[Quality]]:
         """The median beats, NaN for an unusable recording, and each row's verdict and reason."""
-        if not has_recordings(table.domain):
-            raise Mismatch("This model needs recordings from Import ECG.")
-        results = self._read(table, no_progress)
-        values = np.full((len(table), len(self._variables())), np.nan)
-        for row, got in enumerate(results):
-            if not isinstance(got, str):
-                values[row] = self._values(got)[0]
-        return values, [_quality(got) for got in results]
+        check_recordings(table)
+        results = self.read(table)
+        points = len(self.cutter.grid) * max(1, len(self.leads))
+        extra = len(INTERVAL_NAMES) if self.cutter.interval_features else 0
+        values = np.full((len(table), points + extra), np.nan)
+        for row, result in enumerate(results):
+            if not isinstance(result, str):
+                values[row] = self.values(result)[0]
+        return values, [_quality(result) for result in results]
 
-    def _variables(self) -> list[ContinuousVariable]:
-        variables = curve_columns(self.cutter.grid, self.leads)
+    def variables(self) -> list[ContinuousVariable]:
+        variables = curve_columns(self.cutter.grid, self.leads, AXIS)
         if self.cutter.interval_features:
-            variables += map(ContinuousVariable, INTERVAL_NAMES)
+            variables += [as_measurement(ContinuousVariable(name)) for name in INTERVAL_NAMES]
         if self.cutter.rows == "every":  # a recording has many, so they cannot be computed from it
             return variables
         return [var.copy(RecordingFeature(self, index)) for index, var in enumerate(variables)]
 
-    def _values(self, beats: BeatCurves) -> np.ndarray:
-        flat = np.hstack(list(beats.curves.swapaxes(0, 1)))
+    def values(self, beats: BeatCurves) -> np.ndarray:
+        count, leads, points = beats.curves.shape
+        flat = beats.curves.reshape(count, leads * points)
         return np.hstack([flat, beats.intervals]) if self.cutter.interval_features else flat
 
-    def _read(self, table: Table, progress: Progress) -> list[BeatCurves | str]:
+    def read(self, table: Table, progress: Progress = no_progress) -> list[BeatCurves | str]:
+        """Each row's beats, or the reason why it has none."""
+        if self.cutter.analyzes:
+            keep = self.cutter.median_of
+            return read_analyses(table, self.leads, progress, self.trained_lead, keep)
         size = 0
 
-        def cut(source: Source, poll: Progress) -> BeatCurves | str:
+        def counted(beats: BeatCurves) -> BeatCurves:
             nonlocal size
+            size += beats.curves.size
             if size > MAX_VALUES:
                 raise ValueError(
                     f"The beats come to over {MAX_VALUES:,} values. Set the most beats a recording."
                 )
-            try:
-                beats = self.cutter.read(
-                    source.path, self.leads or [source.lead], source.rate, poll
-                )
-            except ValueError as error:
-                return str(error)
-            size += beats.curves.size
             return beats
 
-        return for_each_recording(cut, table, progress, self.trained_lead)
+        work = partial(self.cutter.cut, leads=self.leads)
+        return for_each_recording(work, table, progress, self.trained_lead, counted)
 
 
-def _quality(result: BeatCurves | str) -> tuple[str, str]:
+def _quality(result: BeatCurves | str) -> Quality:
     return (UNUSABLE, result) if isinstance(result, str) else result.quality

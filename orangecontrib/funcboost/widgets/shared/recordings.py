@@ -21,17 +21,17 @@ class RowsModel(PyTableModel):
         return None if role == Qt.ToolTipRole else super().data(index, role)
 
 
-class ReasonsView(QTableView):
-    """What was left out, and why. It shows only while there is any."""
+class RowsView(QTableView):
+    """Rows of plain text."""
 
-    def __init__(self, heading: str):
+    def __init__(self, headings: Sequence[str]):
         super().__init__(showGrid=False, alternatingRowColors=True, wordWrap=True)
-        self.headings = [heading, "Reason"]
+        self.headings = list(headings)
         self.rows: list[Sequence[str]] = []
         self.setModel(RowsModel(parent=self))
         self.setSelectionBehavior(QTableView.SelectRows)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(3 * self.fontMetrics().lineSpacing())
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().lineSpacing() + 6)
         self.horizontalHeader().setStretchLastSection(True)
         self.horizontalHeader().setDefaultAlignment(Qt.AlignLeft)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.Interactive)
@@ -42,6 +42,17 @@ class ReasonsView(QTableView):
         self.rows = list(rows)
         self.model().wrap(self.rows)
         self.model().setHorizontalHeaderLabels(self.headings)
+
+
+class ReasonsView(RowsView):
+    """What was left out, and why. It shows only while there is any."""
+
+    def __init__(self, heading: str):
+        super().__init__([heading, "Reason"])
+        self.verticalHeader().setDefaultSectionSize(3 * self.fontMetrics().lineSpacing())
+
+    def show_rows(self, rows: Sequence[Sequence[str]]) -> None:
+        super().show_rows(rows)
         self.setVisible(bool(rows))
 
 
