@@ -16,6 +16,7 @@ from .codogram import INTERVALS_ONLY, USPENSKIY, alphabet_of, codogram, usual_al
 
 GOOD, FAIR, UNUSABLE = VERDICTS = ("good", "fair", "unusable")
 STANDARD_WORDS = 597  # the trigrams of Uspenskiy's 601 beats
+STRIP = 30.0  # clean seconds that make a recording usable, however much else is lost
 ALPHABETS = {"uspenskiy": USPENSKIY, "intervals": INTERVALS_ONLY}
 
 
@@ -61,12 +62,14 @@ class Coded(NamedTuple):
 
 def judge(beats: Beats) -> tuple[str, str]:
     """One of `VERDICTS`, and the reason for any but the best."""
+    if beats.fault:
+        return UNUSABLE, beats.fault
     if not beats.linked.any():
         return UNUSABLE, "No heartbeats were found: the trace is noise, flat or too short."
     share = beats.usable_share
     if share >= 0.9:
         return GOOD, ""
-    enough = share >= 0.6 or beats.linked.sum() >= STANDARD_WORDS
+    enough = share >= 0.6 or share * beats.duration >= STRIP
     return FAIR if enough else UNUSABLE, f"{1 - share:.0%} of the recording is noise or missing."
 
 

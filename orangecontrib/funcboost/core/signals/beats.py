@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,10 +10,12 @@ from numpy.typing import ArrayLike
 from ..inputs import Progress, no_progress
 from .measure import Complexes, measure, redraw, uprightness
 from .qrs import Bursts, find_bursts
-from .quality import credible, live_stretches, measured, runs
+from .quality import bridged, credible, live_stretches, local_unrest, motion, rapid_intervals, runs
 
 RATES = (50, 20_000)  # Hz
-INTERVALS = (0.15, 3.0)  # seconds: anything else between two beats is a gap
+HEART_RATES = (25, 300)  # a minute
+INTERVALS = (0.15, 3.0)  # seconds: anything else in a list of intervals is a gap
+PAUSE = 6.0  # seconds: the longest interval where a trace shows that no beat was lost
 PIECE, OVERLAP = 600, 16  # seconds: a long trace is searched piece by piece, to spare memory
 EDGE = 0.04  # seconds: a complex nearer than this to a gap is cut off
 
@@ -42,7 +45,8 @@ class Beats:
     def rejected(self) -> np.ndarray:
         """Start and stop, in seconds, of each stretch that gave no interval."""
         edges = np.concatenate([[0], self.times, [self.duration]])
-        lost = np.diff(edges) > (INTERVALS[1] / 2 if len(self) else 0)
+        # A slow heart leaves up to an interval before its first beat and after its last.
+        lost = np.diff(edges) > (np.fmax(1.5, 1.25 * 60 / self.heart_rate) if len(self) else 0)
         lost[1:-1] = ~self.linked
         return edges[runs(lost)]
 
@@ -61,54 +65,87 @@ def check_rate(rate: float) -> None:
 def beats_from_intervals(intervals: np.ndarray) -> Beats:
     """The beats of an RR list, in seconds. Missing and impossible intervals are gaps."""
     times = np.concatenate([[0], np.nan_to_num(intervals).clip(0, 1e6).cumsum()])
-    return Beats(times, np.full(len(times), np.nan), possible_intervals(intervals), times[-1])
+    linked = possible_intervals(intervals, traced=False)
+    fault = rate_fault(intervals[intervals > 0])
+    return Beats(times, np.full(len(times), np.nan), linked, times[-1], fault=fault)
 
 
 def find_beats(signal: ArrayLike, rate: float, progress: Progress = no_progress) -> Beats:
-    """The beats of one lead, in any units and either polarity. Noise and flat lines have none."""
+    """Find the heartbeats of an ECG, from 25 to 300 a minute. Noise and flat lines have none.
+
+    Parameters
+    ----------
+    signal : array-like
+        One lead, or simultaneous leads by samples, in any unit and either polarity. NaN is a gap.
+        With several leads, each beat is measured in the clearest one.
+    rate : float
+        Samples a second.
+    progress : callable, optional
+        Called with the share of the work that is done. It may raise to cancel.
+
+    Returns
+    -------
+    Beats
+    """
     check_rate(rate)
-    trace = np.asarray(signal)
-    if trace.ndim != 1 or trace.dtype.kind not in "fiu":
-        raise ValueError("The signal must be one lead: a flat list of numbers.")
+    leads = np.atleast_2d(signal)
+    if leads.ndim != 2 or leads.dtype.kind not in "fiu" or len(leads) > max(1, leads.shape[1]):
+        raise ValueError("The signal must be numbers: one lead, or leads by samples.")
     progress(0)
-    stretches = live_stretches(trace, rate)
-    found = [list(_search(trace, rate, start, stop, progress)) for start, stop in stretches]
-    votes = sum(
-        uprightness(shapes) @ (bursts.contrast > 4) for pieces in found for bursts, shapes in pieces
-    )
+    duration, stretches = leads.shape[1] / rate, live_stretches(leads, rate)
+    found = [list(_search(leads, rate, start, stop, progress)) for start, stop in stretches]
+    votes = np.zeros(len(leads))  # for each lead's complexes pointing up
+    for bursts, shapes, lead in chain(*found):
+        votes[lead] += uprightness(shapes) @ np.where(bursts.contrast > 4, 1, 1e-6)
     parts = [(np.empty(0), np.empty(0), np.empty(0, bool), np.empty(0))]
     for pieces, (start, stop) in zip(found, stretches / rate, strict=True):
         parts_of_stretch = []
-        for bursts, shapes in pieces:
+        for bursts, shapes, lead in pieces:
             progress(1)
-            parts_of_stretch.append(
-                measure(shapes if votes >= 0 else -shapes, bursts.samples / rate)
-            )
+            upright = shapes if votes[lead] >= 0 else -shapes
+            parts_of_stretch.append(measure(upright, bursts.samples / rate))
         complexes = Complexes(*map(np.concatenate, zip(*parts_of_stretch, strict=True)))
-        bursts = Bursts(*map(np.concatenate, zip(*(b for b, _ in pieces), strict=True)))
+        bursts = Bursts(*map(np.concatenate, zip(*(piece[0] for piece in pieces), strict=True)))
         parts.append(_keep_credible(complexes, bursts, start, stop))
     times, amplitudes, follows, doubtful = map(np.concatenate, zip(*parts, strict=True))
-    linked = follows[1:] & possible_intervals(np.diff(times))
-    return Beats(times, amplitudes, linked, len(trace) / rate, doubtful)
+    intervals = np.diff(times)
+    linked = follows[1:] & possible_intervals(intervals, traced=True)
+    fault = rate_fault(intervals[follows[1:]])
+    if len(stretches) and not 0.6 * duration < intervals[linked & (intervals > 0.6)].sum():
+        # A heart that is too fast shows as noise, or as every second or third of its beats.
+        longest = np.diff(stretches).argmax()
+        trace = leads[found[longest][0][2], slice(*stretches[longest])]
+        if too_fast := rate_fault(rapid_intervals(trace, rate)):
+            return Beats(times[:0], amplitudes[:0], linked[:0], duration, fault=too_fast)
+    return Beats(times, amplitudes, linked, duration, doubtful, fault)
+
+
+def rate_fault(intervals: np.ndarray) -> str:
+    """Names the limit if the usual interval is beyond `HEART_RATES`, else ""."""
+    slowest, fastest = HEART_RATES
+    per_minute = 60 / np.median(intervals) if len(intervals) > 1 else slowest
+    if 0.95 * slowest <= per_minute <= 1.05 * fastest:
+        return ""
+    return (
+        f"The heart rate is about {per_minute:.0f} a minute, and the limit is {slowest} to "
+        f"{fastest}. If that is not this heart's rate, check the sampling rate or the unit."
+    )
 
 
 def _search(
-    signal: np.ndarray, rate: float, start: int, stop: int, progress: Progress
-) -> Iterator[tuple[Bursts, np.ndarray]]:
-    """The bursts of each piece of a live stretch, with their shapes."""
+    leads: np.ndarray, rate: float, start: int, stop: int, progress: Progress
+) -> Iterator[tuple[Bursts, np.ndarray, int]]:
+    """The bursts of each piece of a live stretch, their shapes, and the lead that those are of."""
     size, overlap = round(PIECE * rate), round(OVERLAP * rate)
     for first in range(start, stop, size):
-        progress(first / len(signal))
+        progress(first / leads.shape[1])
         offset = max(start, first - overlap)
-        piece = signal[offset : min(stop, first + size + overlap)].astype(float)
-        known = measured(piece)
-        if not known.all():
-            piece = np.interp(np.arange(len(piece)), np.flatnonzero(known), piece[known])
-        bursts = find_bursts(piece, rate)
+        piece = bridged(leads[:, offset : min(stop, first + size + overlap)])
+        bursts, lead = find_bursts(piece, rate)
         own = slice(*bursts.samples.searchsorted([first - offset, first - offset + size]))
         bursts = Bursts(*(column[own] for column in bursts))
-        shapes = redraw(piece, rate, bursts.samples, bursts.drift)
-        yield bursts._replace(samples=bursts.samples + offset), shapes
+        shapes = redraw(piece[lead], rate, bursts.samples, bursts.drift)
+        yield bursts._replace(samples=bursts.samples + offset), shapes, lead
 
 
 def _keep_credible(
@@ -116,19 +153,21 @@ def _keep_credible(
 ) -> tuple[np.ndarray, ...]:
     """Each real beat's time, amplitude and whether it follows the last; the others' times."""
     times = complexes.times
-    keep = credible(complexes, bursts.contrast) & ~bursts.artefact
+    unrest = local_unrest(complexes, bursts)
+    artefact = bursts.artefact | motion(complexes, unrest)
+    keep = credible(complexes, bursts, unrest) & ~artefact
     keep &= (times > start + EDGE) & (times < stop - EDGE)
     keep[1:] &= np.diff(times) > 0.1  # one complex, seen from two pieces
     sound = keep.copy()
-    for time in times[bursts.artefact]:  # it bends the baseline under its neighbors
+    for time in times[artefact]:  # it bends the baseline under its neighbors
         sound[slice(*times.searchsorted([time - 0.55, time + 0.55]))] = False
     follows = np.zeros_like(keep)
     follows[1:] = sound[1:] & sound[:-1]
     return times[keep], complexes.amplitudes[keep], follows[keep], times[~keep]
 
 
-def possible_intervals(intervals: np.ndarray) -> np.ndarray:
-    return (intervals >= INTERVALS[0]) & (intervals <= INTERVALS[1])
+def possible_intervals(intervals: np.ndarray, traced: bool) -> np.ndarray:
+    return (intervals >= INTERVALS[0]) & (intervals <= (PAUSE if traced else INTERVALS[1]))
 
 
 def common_length(lengths: ArrayLike) -> float:

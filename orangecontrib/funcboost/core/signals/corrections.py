@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .beats import Beats, possible_intervals
 from .measure import complexes_near
@@ -78,7 +79,7 @@ class Corrections:
         stretch = round(float(start), 3), round(float(stop), 3)
         return replace(self, accepted=(*self.accepted, stretch))
 
-    def apply(self, beats: Beats, signal: np.ndarray | None = None, rate: float = np.nan) -> Beats:
+    def apply(self, beats: Beats, signal: ArrayLike = (), rate: float = np.nan) -> Beats:
         """The corrected beats. New ones are measured in `signal`; an RR list has none."""
         if not self:
             return beats
@@ -86,8 +87,9 @@ class Corrections:
         new = np.sort(np.concatenate([self.added, overruled]))
         new = new[(new >= 0) & (new <= beats.duration)]
         amplitudes = np.full(len(new), np.nan)
-        if signal is not None and len(signal) and len(new):
-            new, amplitudes, _ = complexes_near(signal, rate, new, beats.times)
+        traced = np.size(signal) > 0
+        if traced and len(new):
+            new, amplitudes, *_ = complexes_near(np.asarray(signal), rate, new, beats.times)
             new, amplitudes = new[amplitudes > 0], amplitudes[amplitudes > 0]
         fresh = ~_near(new, beats.times) & (np.diff(new, prepend=-np.inf) > SAME_BEAT)
         times = np.concatenate([beats.times, new[fresh]])
@@ -98,7 +100,7 @@ class Corrections:
             beats,
             times=times,
             amplitudes=np.concatenate([beats.amplitudes, amplitudes[fresh]])[kept],
-            linked=self._links(beats, times) & possible_intervals(np.diff(times)),
+            linked=self._links(beats, times) & possible_intervals(np.diff(times), traced),
             doubtful=np.setdiff1d(beats.doubtful, overruled),
             fault="" if self.accepted else beats.fault,
         )

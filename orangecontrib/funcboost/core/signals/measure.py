@@ -19,6 +19,9 @@ class Complexes(NamedTuple):
     times: np.ndarray
     amplitudes: np.ndarray
     likeness: np.ndarray  # correlation with the most similar of its four neighbors
+    kinship: np.ndarray  # the same of the two next to it
+    flanks: np.ndarray  # correlation of those two with each other
+    step: np.ndarray  # from 0 where it falls as steeply as it rises, to 1 where it only does one
 
 
 def windows(signal: np.ndarray, centers: np.ndarray, half: int) -> np.ndarray:
@@ -57,7 +60,20 @@ def measure(shapes: np.ndarray, times: np.ndarray) -> Complexes:
     inner = around[:, 1:-1]
     places = np.stack([np.full_like(rows, NEAR), inner.argmax(axis=1), inner.argmin(axis=1)]) + 1
     shift, value = _vertex(*(around[rows, places + side] for side in (-1, 0, 1)))
-    return Complexes(times + GRID[peak] + STEP * shift[0], value[1] - value[2], _likeness(around))
+    # Slopes rather than values: slow noise is smooth, and any two of its bumps look alike.
+    slopes = around[:, 2:] - around[:, :-2]
+    rise, fall = slopes.max(axis=1), -slopes.min(axis=1)
+    slopes /= np.sqrt(np.einsum("ij,ij->i", slopes, slopes))[:, None] + 1e-300
+    adjacent, apart = _correlations(slopes, 1), _correlations(slopes, 2)
+    kinship = np.maximum(adjacent[1:], adjacent[:-1])
+    return Complexes(
+        times + GRID[peak] + STEP * shift[0],
+        value[1] - value[2],
+        np.max([kinship, apart[2:], apart[:-2]], axis=0),  # in bigeminy every other beat is alike
+        kinship,
+        apart[1:-1],
+        abs(rise - fall) / (np.maximum(rise, fall) + 1e-300),
+    )
 
 
 def complexes_near(
@@ -105,13 +121,8 @@ def _vertex(left: np.ndarray, at: np.ndarray, right: np.ndarray) -> tuple[np.nda
     return shift, at + shift * (right - left) / 4
 
 
-def _likeness(shapes: np.ndarray) -> np.ndarray:
-    # Slopes rather than values: slow noise is smooth, and any two of its bumps look alike.
-    slopes = shapes[:, 2:] - shapes[:, :-2]
-    slopes /= np.sqrt(np.einsum("ij,ij->i", slopes, slopes))[:, None] + 1e-300
-    best = np.zeros(len(shapes))
-    for lag in (1, 2):  # two, as in bigeminy only every other beat is alike
-        pairs = np.einsum("ij,ij->i", slopes[lag:], slopes[:-lag])
-        np.maximum(best[lag:], pairs, out=best[lag:])
-        np.maximum(best[:-lag], pairs, out=best[:-lag])
-    return best
+def _correlations(slopes: np.ndarray, lag: int) -> np.ndarray:
+    """Of the rows `lag` apart, with zeros for the pairs that reach past either end."""
+    pairs = np.zeros(len(slopes) + lag)
+    pairs[lag : len(slopes)] = np.einsum("ij,ij->i", slopes[lag:], slopes[:-lag])
+    return pairs

@@ -9,7 +9,7 @@ from scipy.ndimage import correlate1d, maximum_filter1d, median_filter, uniform_
 WORKING_RATE = 100  # Hz at the least: enough for the band below, and quick
 BAND = (8.0, 22.0)  # Hz: above most of P and T, below mains hum and most muscle noise
 BLOCK = 2.0  # seconds: holds a beat down to 30 a minute
-REFRACTORY = 0.2
+REFRACTORY = 0.18  # seconds: a little less than lies between beats at 300 a minute
 T_WAVE = 0.38  # seconds after a beat in which a weaker burst is its T wave
 P_WAVE = 0.3
 FAINT, BLUNT, SURE, ARTEFACT = 0.12, 0.2, 0.33, 8.0  # heights, as shares of the usual beat nearby
@@ -19,26 +19,29 @@ CLEAR, SHARP = 8.0, 0.85  # a small beat's contrast, and its sharpness as a shar
 class Bursts(NamedTuple):
     samples: np.ndarray
     contrast: np.ndarray  # height over the energy between beats
+    swing: np.ndarray  # from peak to peak in the QRS band
     drift: np.ndarray  # slope of the baseline, per second
     artefact: np.ndarray  # too tall to be a beat
+    unrest: np.ndarray  # how much the trace around it differs from that around its neighbors
 
 
-def find_bursts(signal: np.ndarray, rate: float) -> Bursts:
-    """The likely beats of a finite stretch of signal."""
+def find_bursts(signals: np.ndarray, rate: float) -> tuple[Bursts, int]:
+    """The likely beats of finite leads by samples, and the lead that shows them best."""
     factor = max(1, int(rate // WORKING_RATE))
-    slow_rate = rate / factor
-    slow = signal[: len(signal) // factor * factor].reshape(-1, factor) @ np.ones(factor)
-    slow /= factor
-    band = correlate1d(slow, _band_pass(slow_rate), mode="nearest")
+    slow_rate, count = rate / factor, signals.shape[1] // factor
+    slow = signals[:, : count * factor].reshape(-1, count, factor) @ np.full(factor, 1 / factor)
+    bands = correlate1d(slow, _band_pass(slow_rate), mode="nearest")
     width = 2 * round(0.05 * slow_rate) + 1
-    energy = correlate1d(band**2, np.hanning(width + 4)[1:-1], mode="constant")
+    energies = correlate1d(bands**2, np.hanning(width + 4)[1:-1], mode="constant")
+    size = min(round(BLOCK * slow_rate), count)
+    energy, lead = _joint_energy(energies, size)
+    band = bands[lead]
     reach = 2 * round(REFRACTORY * slow_rate) - 1
     peaks = np.flatnonzero((energy == maximum_filter1d(energy, reach)) & (energy > 0))
     peaks = peaks[np.diff(peaks, prepend=-reach) > reach // 2]  # equal neighbors
     height = np.sqrt(energy[peaks])
 
-    size = min(round(BLOCK * slow_rate), len(energy))
-    blocks = energy[: len(energy) // size * size].reshape(-1, size)
+    blocks = energy[: count // size * size].reshape(-1, size)
     block = np.minimum(peaks // size, len(blocks) - 1)
     tops = np.sqrt(blocks.max(axis=1))
     # The longer view keeps the noise within pauses from passing for the usual beat.
@@ -58,12 +61,33 @@ def find_bursts(signal: np.ndarray, rate: float) -> Bursts:
     sure = candidate & (strong | (possible & sharp & (contrast > CLEAR)))
     chosen = _choose(peaks / slow_rate, strength * candidate, sure, possible)
     peaks = peaks[chosen]
-    return Bursts(
+    bursts = Bursts(
         peaks * factor + factor // 2,
         contrast[chosen],
-        _drift(slow, peaks, slow_rate),
+        np.ptp(near[chosen], axis=1),
+        _drift(slow[lead], peaks, slow_rate),
         strength[chosen] > ARTEFACT,
+        _unrest(slow[lead], peaks, slow_rate),
     )
+    return bursts, lead
+
+
+def _joint_energy(energies: np.ndarray, block: int) -> tuple[np.ndarray, int]:
+    """The energy of all leads together, and the clearest lead."""
+    if len(energies) == 1:
+        return energies[0], 0
+    envelopes = np.sqrt(energies)
+    blocks = envelopes[:, : envelopes.shape[1] // block * block].reshape(len(energies), -1, block)
+    usual = _middle(blocks.max(axis=2))
+    envelopes /= usual[:, None] + 1e-300
+    # Leads that are quiet between beats count most, and no lead's artefact passes for a beat.
+    weights = (usual > 1e-6 * usual.max()) / (0.1 + _middle(envelopes[:, ::8])) ** 2
+    return (weights @ np.tanh(envelopes / 2)) ** 2, int(weights.argmax())
+
+
+def _middle(values: np.ndarray) -> np.ndarray:
+    """The median of each row. On small arrays, sorting is far quicker than `np.median`."""
+    return np.sort(values)[:, values.shape[1] // 2]
 
 
 def low_pass(lags: np.ndarray, cutoff: float, reach: float) -> np.ndarray:
@@ -131,3 +155,16 @@ def _drift(slow: np.ndarray, peaks: np.ndarray, rate: float) -> np.ndarray:
     half = round(0.25 * rate)
     mean = uniform_filter1d(slow, 2 * half + 1, mode="mirror")
     return (mean.take(peaks + half, mode="clip") - mean.take(peaks - half, mode="clip")) * 2
+
+
+def _unrest(slow: np.ndarray, peaks: np.ndarray, rate: float) -> np.ndarray:
+    """The usual difference in slope from the most similar neighbor's surroundings, per 40 ms."""
+    offsets = np.round(np.arange(-0.4, 0.41, 0.04) * rate).astype(int)
+    smooth = uniform_filter1d(slow, round(0.04 * rate))
+    slopes = np.diff(smooth.take(peaks[:, None] + offsets, mode="clip"))
+    least = np.full(len(peaks), np.inf)
+    for lag in (1, 2, 3):
+        differences = _middle(abs(slopes[lag:] - slopes[:-lag]))
+        np.minimum(least[lag:], differences, out=least[lag:])
+        np.minimum(least[:-lag], differences, out=least[:-lag])
+    return least
