@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.ndimage import median_filter
 
 from orangecontrib.funcboost.core import codogram, find_beats, read_ecg, trigram_counts
 from orangecontrib.funcboost.core.ecg.coding import Coded, Coding, judge
@@ -19,6 +20,7 @@ from orangecontrib.funcboost.core.ecg.simulate import (
 )
 from orangecontrib.funcboost.core.files.recordings.reader import read_beat_types
 from orangecontrib.funcboost.core.signals.beats import Beats, beats_from_intervals
+from orangecontrib.funcboost.core.signals.qrs import running_median
 
 RATE = 250
 
@@ -141,13 +143,6 @@ def test_paced_beats_are_beats():
     assert f1(find_beats(signal, 1000).times, times) == 1
 
 
-@pytest.mark.parametrize("per_minute", [25, 200])
-def test_very_slow_and_very_fast_hearts(per_minute):
-    times = np.arange(1, 50) * 60 / per_minute
-    signal = draw_beats(times, np.ones(49), times[-1] + 0.5, RATE)
-    assert f1(find_beats(signal, RATE).times, times) == 1
-
-
 @pytest.mark.parametrize("spare", [0, 0.02, 0.1])
 def test_a_beat_at_the_very_end_is_whole_or_left_out(spare):
     times = np.arange(1, 11.0)
@@ -231,3 +226,91 @@ def test_rows_hold_as_many_words_as_nearly_all_recordings_have(letters, words):
 def test_annotated_beats_are_found(public_data, record):
     path = public_data / "mitdb" / record
     assert f1(read_ecg(path).beats().times, read_beat_types(path)[0], 0.15) > 0.985
+
+
+def steady(per_minute, seconds, rate, waves=NORMAL):
+    """A trace whose waves crowd together as the heart gets faster, and its beats."""
+    random, interval = np.random.default_rng(0), 60 / per_minute
+    times = (interval * random.normal(1, 0.015, int(seconds / interval))).cumsum() - interval / 2
+    slow, quick = min(1, (interval / 0.8) ** 0.6), min(1, interval / 0.2)
+    scales = [slow if abs(at) > 0.1 else quick for at, _, _ in waves]
+    waves = [(at * k, width * k, top) for (at, width, top), k in zip(waves, scales, strict=True)]
+    times = times[times < seconds - 0.1]
+    signal = draw_beats(times, np.ones(len(times)), seconds, rate, waves)
+    return signal + random.normal(0, 0.015, len(signal)), times
+
+
+@pytest.mark.parametrize("waves", [NORMAL, VENTRICULAR], ids=["narrow", "wide"])
+@pytest.mark.parametrize("per_minute", [25, 200, 240, 270, 300])
+@pytest.mark.parametrize("seconds, rate", [(10, 500), (60, 128)])
+def test_very_slow_and_very_fast_hearts(per_minute, waves, seconds, rate):
+    signal, times = steady(per_minute, seconds, rate, waves)
+    beats = find_beats(signal, rate)
+    assert f1(beats.times, times) > 0.99 and judge(beats) == ("good", "")
+
+
+@pytest.mark.parametrize("per_minute", [18, 340, 450, 600])
+def test_beyond_those_the_limit_is_named(per_minute):
+    signal, times = steady(per_minute, 30, 500)
+    for beats in (find_beats(signal, 500), beats_from_intervals(np.diff(times))):
+        verdict, reason = judge(beats)
+        assert verdict == "unusable" and "25 to 300" in reason
+        assert float(reason.split()[5]) == pytest.approx(per_minute, rel=0.03)
+
+
+def test_a_pause_in_a_clean_trace_is_an_interval():
+    times = np.array([0.5, 1.4, 2.3, 7.2, 8.1, 9.0])
+    signal = draw_beats(times, np.ones(6), 10, RATE)
+    beats = find_beats(signal + np.random.default_rng(0).normal(0, 0.01, len(signal)), RATE)
+    np.testing.assert_allclose(beats.intervals, np.diff(times), atol=0.005)
+    assert judge(beats) == ("good", "")
+
+
+@pytest.mark.parametrize("record, per_minute", [("A00078", 230), ("A07251", 152)])
+def test_real_tachycardias_are_not_noise(public_data, record, per_minute):
+    beats = read_ecg(public_data / "af2017" / record).beats()
+    assert judge(beats)[0] == "good" and beats.heart_rate == pytest.approx(per_minute, rel=0.03)
+
+
+def test_exports_of_an_infant_a_mouse_and_a_moving_electrode(public_data):
+    infant, mouse, moved = (
+        read_ecg(public_data.parent / "exports" / f"{name}.edf").beats()
+        for name in ("infant-270bpm", "mouse-600bpm", "electrode-motion")
+    )
+    assert len(infant) == 87 and infant.heart_rate == pytest.approx(270, abs=1)
+    assert "25 to 300" in judge(mouse)[1]
+    np.testing.assert_allclose(moved.rejected, [[20, 60]], atol=0.5)
+    assert moved.heart_rate == pytest.approx(78, abs=1)
+
+
+def test_bumps_on_a_calm_baseline_are_no_beats_but_interpolated_beats_are():
+    times = np.arange(1, 59, 1.1)
+    extra, clock = times[5::6] + 0.5, np.arange(60 * RATE) / RATE
+    signal = draw_beats(times, np.ones(len(times)), 60, RATE)
+    signal += np.random.default_rng(0).normal(0, 0.01, len(signal))
+    since = np.maximum(clock - extra[:, None], 0)
+    bumps = (2 * (1 - np.exp(-((since / 0.02) ** 2))) * np.exp(-since / 0.15)).sum(axis=0)
+    assert f1(find_beats(signal + bumps, RATE).times, times) == 1
+    beats = find_beats(signal + draw_beats(extra, np.ones(len(extra)), 60, RATE, VENTRICULAR), RATE)
+    assert f1(beats.times, np.concatenate([times, extra])) == 1 and beats.linked.all()
+
+
+@pytest.mark.parametrize("record", ["106", "119", "208", "223"])
+def test_real_ventricular_beats_are_not_motion(public_data, record):
+    path = public_data / "mitdb" / record
+    found, (times, types) = read_ecg(path).beats().times, read_beat_types(path)
+    assert np.mean([abs(found - time).min() < 0.15 for time in times[types == 2]]) > 0.99
+
+
+def test_leads_together_outlast_a_blank_a_noisy_and_a_broken_one():
+    signal, times = simulate_ecg("ventricular ectopy")
+    noise = np.random.default_rng(0).normal(size=len(signal))
+    broken = np.where(np.arange(len(signal)) < 50 * RATE, signal, np.nan)
+    beats = find_beats([np.nan * signal, 0 * signal, noise, -signal, broken + 0.05 * noise], RATE)
+    assert f1(beats.times, times, 0.01) == 1 and beats.linked.all()
+
+
+@given(arrays(float, st.integers(1, 30), elements=st.floats(-9, 9)), st.sampled_from([7, 9, 21]))
+def test_the_running_median_is_scipys(values, span):
+    expected = median_filter(values, min(span, len(values) - 1 | 1), mode="mirror")
+    np.testing.assert_equal(running_median(values, span), expected)

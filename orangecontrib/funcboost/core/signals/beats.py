@@ -22,6 +22,8 @@ EDGE = 0.04  # seconds: a complex nearer than this to a gap is cut off
 
 @dataclass(frozen=True)
 class Beats:
+    """The heartbeats of a recording, from `find_beats` or a recording's ``beats()``."""
+
     times: np.ndarray  # seconds
     amplitudes: np.ndarray  # of the QRS from peak to peak; NaN in a list of intervals
     linked: np.ndarray  # for each beat but the last: nothing is missing between it and the next

@@ -38,7 +38,7 @@ def redraw(signal: np.ndarray, rate: float, samples: np.ndarray, drift: np.ndarr
     shapes = raw @ matrix
     shapes -= drift[:, None] * GRID
     shapes -= (shapes[:, :1] + shapes[:, -1:]) / 2
-    shapes[_man_made(raw) | _spikes(raw, shapes)] = 0
+    shapes[_man_made(raw) | _spikes(raw, shapes) | _hum(shapes)] = 0
     return shapes
 
 
@@ -111,6 +111,11 @@ def _spikes(raw: np.ndarray, shapes: np.ndarray) -> np.ndarray:
     spikes = height**2 > 0.18 * np.einsum("ij,ij->i", shapes, shapes)
     spikes[spikes] = abs(np.diff(raw[spikes], 2)).max(axis=1) > 2.5 * height[spikes]
     return spikes
+
+
+def _hum(shapes: np.ndarray) -> np.ndarray:
+    """Which hold little but what the filter leaves of mains hum: they change faster than 40 Hz."""
+    return np.square(np.diff(shapes)).sum(axis=1) > len(GRID) * shapes.var(axis=1)
 
 
 def _vertex(left: np.ndarray, at: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import correlate1d, maximum_filter1d, median_filter, uniform_filter1d
+from scipy.ndimage import correlate1d, maximum_filter1d, uniform_filter1d
 
 WORKING_RATE = 100  # Hz at the least: enough for the band below, and quick
 BAND = (8.0, 22.0)  # Hz: above most of P and T, below mains hum and most muscle noise
@@ -97,7 +97,10 @@ def low_pass(lags: np.ndarray, cutoff: float, reach: float) -> np.ndarray:
 
 
 def running_median(values: np.ndarray, span: int) -> np.ndarray:
-    return median_filter(values, min(span, len(values) - 1 | 1), mode="mirror")
+    """SciPy's mirrored median filter, whose overhead was a third of the time of short traces."""
+    half = min(span, len(values) - 1 | 1) // 2
+    padded = np.concatenate([values[half:0:-1], values, values[-2 : -half - 2 : -1]])
+    return _middle(padded[np.arange(len(values))[:, None] + np.arange(2 * half + 1)])
 
 
 @lru_cache

@@ -8,8 +8,8 @@ from .qrs import Bursts, running_median
 
 DROPOUT = 0.01  # seconds of missing samples that are bridged rather than taken as a gap
 SHORTEST = 1.5  # seconds
-RACING = 0.6  # seconds between beats
-RESTLESS = 0.06  # unrest, as a share of the complexes' height
+RACING = 0.6  # seconds between the beats of a fast heart
+RESTLESS = 0.06  # the `local_unrest` of a shaking baseline
 
 
 def runs(mask: np.ndarray) -> np.ndarray:
@@ -67,9 +67,11 @@ def credible(complexes: Complexes, bursts: Bursts, unrest: np.ndarray) -> np.nda
     usual_contrast, usual_likeness = running_median(contrast, 9), running_median(likeness, 9)
     # A fast heart leaves no quiet to stand out from, but it repeats itself as noise does not.
     racing = running_median(np.gradient(complexes.times), 9) < RACING
-    racing &= (running_median(complexes.kinship, 9) > 0.93) & (unrest < 2 * RESTLESS)
-    racing &= usual_contrast > 1.7
-    racing &= running_median(bursts.swing - 0.2 * complexes.amplitudes, 9) > 0  # unlike hum
+    if racing.any():
+        racing &= (running_median(complexes.kinship, 9) > 0.93) & (unrest < 2 * RESTLESS)
+        # Plain waves repeat too, but they are even, or lie outside the QRS band.
+        racing &= usual_contrast > 1.7
+        racing &= running_median(bursts.swing - 0.2 * complexes.amplitudes, 9) > 0
     passable = racing | ((usual_contrast > 2.8) & (usual_likeness > 0.5))
     clear = (racing | (contrast > 4)) & (likeness > 0.85)
     for start, stop in runs(passable):
@@ -94,10 +96,10 @@ def motion(complexes: Complexes, unrest: np.ndarray) -> np.ndarray:
     through an interpolated beat, but that falls as steeply as it rises, on a calm baseline.
     """
     times, intruding = complexes.times, np.zeros(len(unrest), bool)
-    if len(times) < 5:
+    odd, restless = complexes.kinship < 0.85, unrest > RESTLESS
+    if len(times) < 5 or not odd.any():
         return intruding
     intruding[1:-1] = times[2:] - times[:-2] < 1.2 * running_median(np.diff(times), 21)[1:]
-    odd, restless = complexes.kinship < 0.85, unrest > RESTLESS
     steps = odd & (complexes.step > np.maximum(0.62, running_median(complexes.step, 41) + 0.1))
     bumps = intruding & odd & (complexes.flanks > 0.8) & (steps | restless)
     # Where bumps are frequent, others of their shape have hidden real beats.
