@@ -42,10 +42,26 @@ CLASS = [  # in order of preference
     r"rhythm|outcome|condition|status",
     r"group|category|type|grupo|gruppe|группа",
 ]
-AGE = r"(patient )?(age|edad|alter|âge|возраст)\b.*"
-SEX = r"(patient )?(sex|gender|sexo|sexe|geschlecht|пол)\b.*|(is )?(fe)?male"
+AGE = r"(patient ?)?(age|edad|alter|âge|возраст)\b.*"
+SEX = r"(patient ?)?(sex|gender|sexo|sexe|geschlecht|пол)\b.*|(is )?(fe)?male"
 SPLIT = r"(\w+ )?(split|fold)|set|subset|partition"
 CHANNEL = rf"(channel|lead|variable|sensor|dim(ension)?|measure|canal|kanal|канал){_CODE}"
+VALUE = r"(values?|y|signal|intensity|absorbance|amplitude|valor|wert|значение)\b.*"
+AXIS = (
+    r"((elapsed |retention )?time ?(stamp|point|step)?|wave ?(length|number)?s?|raman shift|lambda"
+    r"|freq(uency)?|grid|nm|cm-1|1/cm|m/z|ppm|chemical shift|tiempo|longitud de onda|zeit|temps"
+    r"|wellen(länge|zahl)|longueur d.onde|время|длина волны)\b.*"
+    r"|(t|x|wl|argvals?|seconds|ms)( ?[(\[].*)?"
+)
+# These name the axis in one file and describe the curve in another.
+MAYBE_AXIS = (
+    r"(age|date|day|week|month|year|hour|minute|position|depth|point|step|energy|angle|potential"
+    r"|2 ?theta|cycle|edad|fecha|datum|zyklus|дата|возраст)s?\b.*"
+)
+SUMMARY = (
+    r"(\D+ )?((grand )?total|sum|mean|average|avg|median|sd|sem|st(d|andard)?[ .]*dev\w*|std"
+    r"|mittelwert|media|moyenne|среднее|итого)( \D+)?:?|min(imum)?|max(imum)?"
+)
 # Many patients share these, however much the values look like ids.
 _SHARED = (
     r"hospital|(site|cent(er|re)|device|instrument|operator|nurse|doctor|batch|plate|icd ?\d*)"
@@ -56,7 +72,9 @@ _ID_WORD = r".*\b(id|no|nr|number|code|name|#)|.*[a-z]id"
 
 YES = frozenset(["yes", "y", "1", "1.0", "true", "x", "+", "sí", "si", "ja", "oui", "да"])
 NO = frozenset(["no", "n", "0", "0.0", "false", "-", "nein", "non", "нет"])
-_UNKNOWN = frozenset(["", "-", "?", "na", "n/a", "nan", "none", "unknown"])
+YES |= {"positive", "pos", "present"}
+NO |= {"negative", "neg", "absent"}
+UNKNOWN = frozenset(["", "-", "?", "na", "n/a", "nan", "none", "unknown"])
 _SPLITS = r"train(ing)?|test(ing)?|val(id|idation)?|dev|cal(ibration)?|hold ?out"
 _SEXES = {
     "male": r"m|male|man|boy|männlich|masculino|hombre|homme|м|муж\w*",
@@ -119,7 +137,7 @@ def patient_names(column: ArrayLike) -> np.ndarray:
     Merged cells are filled down. `P07` and `p07` are one patient, and so are `007`, `7` and `7.0`.
     """
     codes, distinct = pd.factorize(np.asarray(column, dtype=object))
-    first_spelling = dict.fromkeys(_UNKNOWN, "")
+    first_spelling = dict.fromkeys(UNKNOWN, "")
     texts = [re.sub(r"^(\d+)\.0$", r"\1", str(value).strip()) for value in distinct]
     names = [first_spelling.setdefault(re.sub(r"^0+(?=\d)", "", name_key(t)), t) for t in texts]
     cells = filled_down(np.array([*names, ""], dtype=object)[codes])
