@@ -18,8 +18,8 @@ from ..adapters.diagnosis.diagnostic import RATES, DiagnosticTest
 from ..adapters.tables import find_patient, listed
 from ..core.inputs import Progress
 from ..core.roles import healthy_class
-from ..core.validation.diagnostic import FEWEST_PATIENTS, Finding
-from ..core.validation.rates import Estimate
+from ..core.validation.intervals import Estimate
+from ..core.validation.scores import FEWEST_PATIENTS, Finding
 from .shared.background import BackgroundWidget
 from .shared.choice import NameChoice
 from .shared.controls import text_label
@@ -236,13 +236,11 @@ class OWDiagnosticTest(BackgroundWidget):
 def _summary(test: DiagnosticTest) -> str:
     trial, rows = test.trial, len(test.data)
     if find_patient(test.data.domain) is None:
-        return (
-            f"{rows} rows in {trial.n_folds} folds. With no patient column, each row is a patient."
-        )
-    text = f"{trial.n_patients} patients in {trial.n_folds} folds, none of which splits a patient."
-    if trial.pooled:
+        return f"{rows} rows in {trial.folds.max() + 1} folds. With no patient column, each row is a patient."
+    text = f"{trial.reference.n_patients} patients in {trial.folds.max() + 1} folds, none of which splits a patient."
+    if trial.reference.pooled:
         return f"{text} Their {rows} rows are pooled by patient."
-    if rows > trial.n_patients:
+    if rows > trial.reference.n_patients:
         return f"{text} Labels differ within patients, so each of the {rows} rows is scored."
     return text
 
@@ -262,7 +260,7 @@ def _cells(finding: Finding) -> list[str]:
 
 
 def _percent(rate: Estimate) -> str:
-    return "{:.0f}% ({:.0f}-{:.0f})".format(*np.multiply(rate, 100))
+    return "{:.0f}% ({:.0f}-{:.0f})".format(*np.multiply([*rate], 100))
 
 
 def _item(text: str, bold: bool = False) -> QStandardItem:

@@ -3,21 +3,19 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from functools import partial
-from typing import Any
 
 import numpy as np
-from Orange.base import Learner, Model
+from Orange.base import Learner
 from Orange.data import ContinuousVariable, Domain, StringVariable, Table
 from Orange.evaluation import Results
 
-from ...core.bayes.features import dense
 from ...core.inputs import Progress, no_progress, part_of
 from ...core.roles import healthy_class
-from ...core.validation.diagnostic import HEALTHY, Finding, Outcome, Trial
-from ..bayes import RegularizedNBLearner, RegularizedNBModel
-from ..bayes_tables import diagnosis_names, disease_matrix, disease_probabilities, yes_index
-from ..estimators import EstimatorLearner
-from ..tables import find_patient, patient_ids, patient_variable
+from ...core.validation.diagnostic import Outcome, Trial
+from ...core.validation.scores import HEALTHY, Finding
+from ..patients import find_patient, patient_ids, patient_variable
+from ..targets import diagnosis_names, disease_matrix, yes_index
+from .any_model import fit_model
 
 RATES = {"auc": "AUC", "sensitivity": "Sensitivity", "specificity": "Specificity"}
 
@@ -66,32 +64,15 @@ class DiagnosticTest:
 
     def _own_copy(self, learner: Learner) -> Learner:
         learner = deepcopy(learner)
-        if isinstance(learner, RegularizedNBLearner) and learner.params["reference"] is None:
+        if getattr(learner, "params", {}).get("reference", "") is None:
             learner.params["reference"] = self.healthy
         return learner
 
     def _fit_predict(
         self, learner: Learner, train: np.ndarray, test: np.ndarray, progress: Progress
     ) -> tuple[np.ndarray, list[set]]:
-        training, testing = self.data[train], self.data[test]
-        if self.target is not None:
-            return _fit_predict(learner, training, testing, progress)
-        domain = self.data.domain
-        yes = [yes_index(target) for target in domain.class_vars]
-        if isinstance(learner, RegularizedNBLearner):
-            model = learner(training, progress)
-            return disease_probabilities(model, testing), features_used(model)
-        columns, used = [], []
-        for step, target in enumerate(domain.class_vars):
-            alone = Domain(domain.attributes, target, domain.metas)
-            part = part_of(progress, step / len(yes), (step + 1) / len(yes))
-            part(0)
-            chances, sets = _fit_predict(
-                learner, training.transform(alone), testing.transform(alone), part
-            )
-            columns.append(np.pad(chances, [(0, 0), (0, 1)])[:, yes[step]])
-            used.append(set().union(*sets))
-        return np.column_stack(columns), used
+        model = fit_model(learner, self.data[train], progress)
+        return model.probabilities(self.data[test]), model.features_used()
 
     def titles(self, finding: Finding) -> tuple[str, str]:
         """The disease, and whom it is set against."""
@@ -125,7 +106,7 @@ class DiagnosticTest:
 
         Between two classes the prediction follows the threshold, as in the table of scores.
         """
-        trial, cases = self.trial, self.data[self.trial.case_rows]
+        trial, cases = self.trial, self.data[self.trial.reference.case_rows]
         chances = np.array([outcome.probabilities for _, outcome in self.outcomes])
         called = np.array([outcome.called for _, outcome in self.outcomes])
         if self.target is None:
@@ -137,45 +118,18 @@ class DiagnosticTest:
             predicted = (called[..., [index]] == is_yes).argmax(axis=2)
         else:
             chances = np.pad(chances, [(0, 0), (0, 0), (0, len(self.names) - chances.shape[2])])
-            present = np.flatnonzero(trial.truth.any(axis=0))
-            predicted = chances.argmax(axis=2)
-            if len(present) == 2:
-                well, ill = present[::-1] if present[1] == trial.healthy else present
-                predicted = np.where(called[..., ill], ill, well)
+            predicted = called.argmax(axis=2)
+        folds = trial.folds[trial.reference.case_rows]
         results = Results(
             cases,
             row_indices=np.arange(len(cases)),
-            folds=[np.flatnonzero(trial.folds == fold) for fold in range(trial.n_folds)],
+            folds=[np.flatnonzero(folds == fold) for fold in np.unique(folds)],
             actual=cases.Y,
             predicted=predicted.astype(float),
             probabilities=chances,
         )
         results.learner_names = [name for name, _ in self.outcomes]
         return results
-
-
-def features_used(model: Any) -> list[set]:
-    """For each class or disease, the features that count; all, for a model that does not say."""
-    classes = len(diagnosis_names(model.domain))
-    if isinstance(model, RegularizedNBModel):
-        rows = dict(zip(model.estimator.classes_, model.estimator.weights_, strict=True))
-        return [set(np.flatnonzero(rows.get(index, []))) for index in range(classes)]
-    inner = getattr(model, "skl_model", None)
-    everything = np.ones(len(model.domain.attributes))
-    weights = getattr(inner, "coef_", getattr(inner, "feature_importances_", everything))
-    return [set(np.atleast_2d(dense(weights)).nonzero()[1])] * classes
-
-
-def _fit_predict(
-    learner: Learner, training: Table, testing: Table, progress: Progress
-) -> tuple[np.ndarray, list[set]]:
-    classes = len(training.domain.class_var.values)
-    if np.ptp(training.Y) == 0:  # a rare disease can be absent, and most learners then fail
-        return np.eye(classes)[[int(training.Y[0])] * len(testing)], [set()] * classes
-    model = (
-        learner(training, progress) if isinstance(learner, EstimatorLearner) else learner(training)
-    )
-    return model(testing, Model.Probs), features_used(model)
 
 
 def _with_patient(data: Table, name: str | None) -> Table:

@@ -1,23 +1,10 @@
 """The area under the ROC curve, its interval, and the comparison of two of them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtr
 
 from ..inputs import encode_groups
-from .intervals import Estimate, effective_patients, influence_on_mean, share_interval, t_quantile
-
-
-class Difference(NamedTuple):
-    """A difference between two scores, its 95% interval, and its two-sided p-value."""
-
-    difference: float
-    low: float
-    high: float
-    p: float
+from .intervals import Difference, Statistic, effective_patients
 
 
 def auc(scores: np.ndarray, positive: np.ndarray, negative: np.ndarray | None = None) -> np.ndarray:
@@ -37,64 +24,28 @@ def _beaten(scores: np.ndarray, sorted_rivals: np.ndarray) -> np.ndarray:
     return (sorted_rivals.searchsorted(scores) + sorted_rivals.searchsorted(scores, "right")) / 2
 
 
-class PatientAuc(NamedTuple):
-    """An AUC with each patient's influence on it: DeLong's method, as Obuchowski clusters it."""
-
-    value: float
-    influence: np.ndarray
-    patients: float  # on the smaller side
-    freedom: float  # of the variance
-
-    @classmethod
-    def of(
-        cls, scores: np.ndarray, positive: np.ndarray, patients: np.ndarray, n_patients: int
-    ) -> "PatientAuc":
-        highs, lows = scores[positive], scores[~positive]
-        placements = (
-            _beaten(highs, np.sort(lows)) / len(lows),
-            1 - _beaten(lows, np.sort(highs)) / len(highs),
-        )
-        influence, counts = np.zeros(n_patients), []
-        for placed, own in zip(placements, (patients[positive], patients[~positive]), strict=True):
-            counts.append(count := effective_patients(own))
-            unbiased = np.sqrt(count / max(count - 1, 1))
-            influence += unbiased * influence_on_mean(placed, own, n_patients)
-        # Welch's degrees of freedom, unless the same patients are on both sides.
-        sizes = np.array(counts)
-        freedom = (1 / sizes).sum() ** 2 / (1 / (sizes**2 * np.maximum(sizes - 1, 1))).sum()
-        freedom = min(freedom, effective_patients(patients) - 1)
-        return cls(float(placements[0].mean()), influence, min(counts), freedom)
-
-    @classmethod
-    def mean(cls, parts: Sequence["PatientAuc"]) -> "PatientAuc":
-        """The mean over diseases. A rare one leaves only its own share of the mean in doubt."""
-        values, influences, patients, freedoms = zip(*parts, strict=True)
-        everyone = len(influences[0])
-        return cls(
-            float(np.mean(values)),
-            np.mean(influences, axis=0),
-            min(len(parts) * min(patients), everyone),
-            min(len(parts) * min(freedoms), everyone - 1),
-        )
-
-    def estimate(self) -> Estimate:
-        inflation = (t_quantile(self.freedom) / t_quantile(np.inf)) ** 2
-        return share_interval(
-            self.value, self.influence @ self.influence * inflation, self.patients
-        )
-
-    def minus(self, other: "PatientAuc", one_row_each: bool) -> Difference:
-        """The paired difference. With one row a patient, this is DeLong's test."""
-        error = float(np.linalg.norm(self.influence - other.influence))
-        return t_test(self.value - other.value, error, np.inf if one_row_each else self.freedom)
+def patient_auc(
+    scores: np.ndarray, positive: np.ndarray, patients: np.ndarray, n_patients: int
+) -> Statistic:
+    """The AUC with each patient's influence on it: DeLong's method, as Obuchowski clusters it."""
+    highs, lows = scores[positive], scores[~positive]
+    ill = Statistic.of_mean(
+        _beaten(highs, np.sort(lows)) / len(lows), patients[positive], n_patients
+    )
+    well = Statistic.of_mean(
+        1 - _beaten(lows, np.sort(highs)) / len(highs), patients[~positive], n_patients
+    )
+    # Welch's degrees of freedom, which are fewer if the same patients are on both sides.
+    sizes = np.array([ill.patients, well.patients])
+    freedom = (1 / sizes).sum() ** 2 / (1 / (sizes**2 * np.maximum(sizes - 1, 1))).sum()
+    freedom = min(freedom, effective_patients(patients) - 1)
+    return Statistic(ill.value, ill.influence + well.influence, sizes.min(), freedom)
 
 
-def t_test(difference: float, error: float, freedom: float) -> Difference:
-    reach = t_quantile(freedom) * error
-    if not error:
-        return Difference(difference, difference, difference, float(difference == 0))
-    p = 2 * stdtr(max(freedom, 1), -abs(difference) / error)
-    return Difference(difference, difference - reach, difference + reach, float(p))
+def auc_difference(first: Statistic, second: Statistic, rows: int) -> Difference:
+    """With one row a patient this is DeLong's test, which takes the normal distribution."""
+    one_row_each = rows == len(first.influence)
+    return (first._replace(freedom=np.inf) if one_row_each else first).minus(second)
 
 
 def compare_auc(
@@ -137,5 +88,5 @@ def compare_auc(
     if min(len(np.unique(patients[side])) for side in (positive, ~positive)) < 2:
         raise ValueError("A comparison needs at least 2 patients with the disease and 2 without.")
     n_patients = patients.max() + 1
-    one, other = (PatientAuc.of(each, positive, patients, n_patients) for each in scores)
-    return one.minus(other, one_row_each=n_patients == len(labels))
+    one, other = (patient_auc(each, positive, patients, n_patients) for each in scores)
+    return auc_difference(one, other, len(labels))

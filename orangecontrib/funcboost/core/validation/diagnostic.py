@@ -1,51 +1,53 @@
-"""Cross-validation by patient: each disease against the healthy, and against everyone else."""
+"""Cross-validation by patient."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
-from ..inputs import Progress, encode_groups, no_progress, part_of
+from ..inputs import Progress, no_progress, part_of
 from .folds import patient_folds
-from .rates import Estimate, Tally, best_threshold, estimates, mean_estimate, resample
-
-HEALTHY, EVERYONE = "healthy", "everyone else"
-# One to test on, one to choose the threshold on, and one to learn from.
-FEWEST_PATIENTS = 3
+from .scores import EVERYONE, FEWEST_PATIENTS, Finding, ReferenceStandard, score_predictions
+from .thresholds import DecisionRule, Goal, choose_rule
 
 # From training rows and test rows to the test rows' probabilities, a column for each class or
 # disease, and the set of features that each class or disease uses.
 FitPredict = Callable[[np.ndarray, np.ndarray, Progress], tuple[np.ndarray, list[set]]]
 
 
-@dataclass
-class Finding:
-    """One line of the table. With too few patients it has no estimates."""
-
-    disease: int | None  # None for the mean over the diseases
-    against: str
-    patients: tuple[float, float] = np.nan, np.nan  # with the disease, and without
-    auc: Estimate = Estimate()
-    sensitivity: Estimate = Estimate()
-    specificity: Estimate = Estimate()
-    threshold: float = np.nan  # the median over the folds
-    features: float = np.nan  # the mean over the folds
-
-
 class Outcome(NamedTuple):
+    """The findings, each case's probabilities and calls, and the rule for new patients."""
+
     findings: list[Finding]
-    probabilities: np.ndarray  # held out, for each case
-    called: np.ndarray  # whether a case's probability passed the threshold against everyone else
+    probabilities: np.ndarray
+    called: np.ndarray
+    rule: DecisionRule
 
 
 class Trial:
-    """`y` holds class numbers, of which `healthy` may be one, or a 0/1 column for each disease.
+    """Cross-validation by patient: each disease against the healthy, and against everyone else.
 
-    A case is a patient if each patient's rows agree on the label, and else a row.
+    Each fold is fitted once. Its thresholds come from the held-out rows of the other folds.
+
+    Parameters
+    ----------
+    y : ndarray of shape (n_rows,) or (n_rows, n_diseases)
+        Class numbers, or for each disease a column of 1, 0 and NaN.
+    groups : array-like of shape (n_rows,), optional
+        Each row's patient. By default each row is another patient.
+    healthy : int, optional
+        The number of the healthy class.
+    n_folds : int, default=5
+        The number of folds.
+
+    Examples
+    --------
+    >>> y = np.arange(40) % 2
+    >>> def fit_predict(train, test, progress):
+    ...     return np.eye(2)[y[test]], [set(), set()]
+    >>> Trial(y, healthy=0).run(fit_predict).findings[0].auc.value
+    1.0
     """
 
     def __init__(
@@ -55,126 +57,124 @@ class Trial:
         healthy: int | None = None,
         n_folds: int = 5,
     ) -> None:
-        self.healthy, self.exclusive = healthy, y.ndim == 1
-        patients = encode_groups(groups, len(y))
-        first = np.unique(patients, return_index=True)[1]
-        self.n_patients = len(first)
-        if min(self.n_patients, n_folds) < FEWEST_PATIENTS:
+        self.reference = ReferenceStandard(y, groups, healthy)
+        if min(self.reference.n_patients, n_folds) < FEWEST_PATIENTS:
             raise ValueError(f"A test needs at least {FEWEST_PATIENTS} patients and folds.")
-        if (y == y[0]).all():
-            raise ValueError("All rows have the same diagnosis, so there is nothing to test.")
-        self.row_folds = patient_folds(y, patients, n_folds)
-        self.n_folds = self.row_folds.max() + 1
-        self.pooled = len(first) < len(y) and np.array_equal(y, y[first][patients])
-        self.case_rows = first if self.pooled else np.arange(len(y))
-        cases = patients if self.pooled else self.case_rows
-        self._pool = sparse.csr_array((1 / np.bincount(cases)[cases], (cases, np.arange(len(y)))))
-        self.patients, self.folds = patients[self.case_rows], self.row_folds[self.case_rows]
-        y = y[self.case_rows]
-        self.truth = y[:, None] == np.arange(y.max() + 1) if self.exclusive else y > 0
+        require_contrast(self.reference)
+        self.folds = patient_folds(y, self.reference.row_patients, n_folds)
 
-    def run(self, fit_predict: FitPredict, progress: Progress = no_progress) -> Outcome:
-        nested, features = self._cross_validate(fit_predict, part_of(progress, 0, 0.9))
-        own = self.folds, np.arange(len(self.folds))
-        called = np.zeros_like(self.truth)
-        findings, tallies = [], []
-        for disease, against, compared in self._comparisons():
-            progress(0.9)
-            ill, scores = self.truth[:, disease], self._scores(nested, disease, against)
-            training = compared & (self.folds != np.arange(self.n_folds)[:, None])
-            cuts = np.array(
-                [
-                    best_threshold(s[rows], ill[rows])
-                    for s, rows in zip(scores, training, strict=True)
-                ]
-            )
-            calls = scores[own] > cuts[self.folds]
-            if compared.all():
-                called[:, disease] = calls
-            cases = np.flatnonzero(compared)
-            tally = Tally(
-                scores[own][cases], ill[cases], calls[cases], self.patients[cases], self.n_patients
-            )
-            findings.append(finding := Finding(disease, against, tally.patients))
-            if min(tally.patients) >= FEWEST_PATIENTS:
-                finding.threshold = float(np.median(cuts))
-                finding.features = float(
-                    np.mean([self._count(used, disease, against) for used in features])
-                )
-                tallies.append((finding, tally))
-        if not tallies:
-            raise ValueError(
-                f"No disease has {FEWEST_PATIENTS} patients with it and {FEWEST_PATIENTS} without."
-            )
-        findings += self._estimate(tallies, part_of(progress, 0.9, 1))
-        findings.sort(key=lambda finding: finding.against != HEALTHY)
-        return Outcome(findings, nested[own], called)
+    def run(
+        self, fit_predict: FitPredict, progress: Progress = no_progress, goal: Goal | None = None
+    ) -> Outcome:
+        """Fit and score.
 
-    def _cross_validate(
-        self, fit_predict: FitPredict, progress: Progress
-    ) -> tuple[np.ndarray, list]:
-        """For each fold, every case's probabilities from a model that saw neither it nor the fold.
+        Parameters
+        ----------
+        fit_predict : callable
+            Takes the training rows, the test rows and a progress callback. Gives the test rows'
+            probabilities, and for each class or disease the set of features that it uses.
+        progress : callable, optional
+            Called with the share of the work that is done.
+        goal : Goal, optional
+            What the thresholds aim for. By default, the best sum of sensitivity and specificity.
 
-        A model that leaves out two folds serves as the inner model of both.
+        Returns
+        -------
+        Outcome
         """
-        folds, features = self.row_folds, []
-        nested = np.zeros((self.n_folds, len(folds), self.truth.shape[1]))
-        pairs = list(combinations_with_replacement(range(self.n_folds), 2))
-        for step, (one, other) in enumerate(pairs):
-            part = part_of(progress, step / len(pairs), (step + 1) / len(pairs))
-            part(0)
-            left_out = (folds == one) | (folds == other)
-            test = np.flatnonzero(left_out)
-            chances, used = fit_predict(np.flatnonzero(~left_out), test, part)
-            if not np.isfinite(chances).all():
-                raise ValueError("The learner gave probabilities that are not numbers.")
-            nested[one + other - folds[test], test] = chances[:, : nested.shape[2]]
-            if one == other:
-                features.append(used)
-        return np.array([self._pool @ chances for chances in nested]), features
+        probabilities, used = cross_validate(self.folds, fit_predict, part_of(progress, 0, 0.9))
+        probabilities = probabilities[:, : self.reference.truth.shape[1]]
+        if not np.isfinite(probabilities).all():
+            raise ValueError("The learner gave probabilities that are not numbers.")
+        return score_folds(
+            self.reference,
+            probabilities,
+            self.folds,
+            used,
+            goal or Goal(),
+            part_of(progress, 0.9, 1),
+        )
 
-    def _comparisons(self) -> Iterator[tuple[int, str, np.ndarray]]:
-        """A disease, whom it is set against, and the cases that this takes."""
-        diseases = [c for c in range(self.truth.shape[1]) if c != self.healthy]
-        well = ~self.truth[:, diseases].any(axis=1)
-        for disease in diseases:
-            if not (ill := self.truth[:, disease]).any():
-                continue
-            if well.any():
-                yield disease, HEALTHY, ill | well
-            if not well.any() or not (ill | well).all():
-                yield disease, EVERYONE, np.ones_like(ill)
 
-    def _scores(self, probabilities: np.ndarray, disease: int, against: str) -> np.ndarray:
-        """Against the healthy: the probability of the disease, given that it is one of the two."""
-        chances = probabilities[..., disease]
-        if against == EVERYONE or not self.exclusive:
-            return chances
-        either = chances + probabilities[..., self.healthy]
-        return np.divide(chances, either, out=np.full_like(chances, 0.5), where=either > 0)
+def require_contrast(reference: ReferenceStandard) -> None:
+    """Refuses a cohort that could give no finding, before any time is spent on fits."""
+    if (reference.truth == reference.truth[0]).all():
+        raise ValueError("All rows have the same diagnosis, so there is nothing to test.")
+    counts = map(reference.count_patients, reference.contrasts())
+    if all(min(count) < FEWEST_PATIENTS for count in counts):
+        raise ValueError(
+            f"No disease has {FEWEST_PATIENTS} patients with it and {FEWEST_PATIENTS} without."
+        )
 
-    def _count(self, used: list[set], disease: int, against: str) -> int:
-        if not self.exclusive:
-            return len(used[disease])
-        rivals = used if against == EVERYONE or self.healthy is None else [used[self.healthy]]
-        return len(used[disease].union(*rivals))
 
-    def _estimate(self, tallies: list[tuple[Finding, Tally]], progress: Progress) -> list[Finding]:
-        """Fill in the findings, and return their means over the diseases."""
-        samples = resample([t for _, t in tallies], self.n_patients, len(self.folds), progress)
-        for (finding, tally), rates in zip(tallies, samples, strict=True):
-            finding.auc, finding.sensitivity, finding.specificity = estimates(
-                rates, *tally.patients
-            )
-        means = []
-        for against in (HEALTHY, EVERYONE):
-            lines = [finding for finding, _ in tallies if finding.against == against]
-            if len(lines) > 1:
-                rates = np.ma.masked_invalid(samples[[f.against == against for f, _ in tallies]])
-                ill, others = np.transpose([finding.patients for finding in lines])
-                mean = Finding(None, against, features=float(np.mean([f.features for f in lines])))
-                resampled = estimates(rates.mean(axis=0).filled(np.nan), ill.sum(), others.min())
-                parts = zip(*((f.auc, f.sensitivity, f.specificity) for f in lines), strict=True)
-                mean.auc, mean.sensitivity, mean.specificity = map(mean_estimate, resampled, parts)
-                means.append(mean)
-        return means
+def cross_validate(
+    folds: np.ndarray,
+    fit_predict: FitPredict,
+    progress: Progress,
+    tested: Iterable[int] | None = None,
+) -> tuple[np.ndarray, list[list[set]]]:
+    """Each row's held-out predictions, NaN outside the `tested` folds, and each fit's features."""
+    tested = list(np.unique(folds) if tested is None else tested)
+    rows, parts, used = [], [], []
+    for step, fold in enumerate(tested):
+        part = part_of(progress, step / len(tested), (step + 1) / len(tested))
+        part(0)
+        rows.append(np.flatnonzero(folds == fold))
+        predictions, features = fit_predict(np.flatnonzero(folds != fold), rows[-1], part)
+        parts.append(predictions)
+        used.append(features)
+    held_out = np.full((len(folds), parts[0].shape[1]), np.nan)
+    held_out[np.concatenate(rows)] = np.concatenate(parts)
+    return held_out, used
+
+
+def score_folds(
+    reference: ReferenceStandard,
+    row_probabilities: np.ndarray,
+    row_folds: np.ndarray,
+    used: Sequence[list[set]],
+    goal: Goal,
+    progress: Progress = no_progress,
+) -> Outcome:
+    """Score held-out probabilities. No case is called by thresholds that were chosen on it."""
+    probabilities, folds = reference.pool(row_probabilities), row_folds[reference.case_rows]
+
+    def rule_from(cases: np.ndarray | slice) -> DecisionRule:
+        truth = reference.truth[cases]
+        return choose_rule(
+            probabilities[cases], truth, reference.exclusive, reference.healthy, goal
+        )
+
+    called = np.zeros(probabilities.shape, dtype=bool)
+    for fold in np.unique(folds):
+        progress(0)
+        called[folds == fold] = rule_from(folds != fold).calls(probabilities[folds == fold])
+    rule = rule_from(slice(None))
+    findings = score_predictions(reference, probabilities, called, progress=progress)
+    describe_model(findings, reference, rule.thresholds, used)
+    return Outcome(findings, probabilities, called, rule)
+
+
+def describe_model(
+    findings: Sequence[Finding],
+    reference: ReferenceStandard,
+    thresholds: np.ndarray,
+    used: Sequence[list[set]],
+) -> None:
+    """Fill in each finding's threshold, and how many features decide it in the mean fit."""
+
+    def count(features: list[set], disease: int, against: str) -> int:
+        if not reference.exclusive:
+            return len(features[disease])
+        healthy = reference.healthy
+        rivals = features if against == EVERYONE or healthy is None else [features[healthy]]
+        return len(features[disease].union(*rivals))
+
+    for finding in findings:
+        if finding.disease is None:
+            parts = [f for f in findings if f.against == finding.against and f is not finding]
+            finding.features = float(np.nanmean([part.features for part in parts]))
+        elif finding.tested:
+            finding.threshold = float(thresholds[finding.disease])
+            counts = [count(features, finding.disease, finding.against) for features in used]
+            finding.features = float(np.mean(counts))

@@ -4,11 +4,12 @@ An estimate's error is a sum of independent parts, one from each patient. That p
 patient's influence, and the variance is the sum of the squared influences.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv, stdtrit
+from scipy.special import betaincinv, stdtr, stdtrit
 
 from ...saved import Stored
 
@@ -27,14 +28,70 @@ class Estimate(Stored):
         return iter((self.value, self.low, self.high))
 
 
+class Difference(NamedTuple):
+    """A difference between two scores, its 95% interval, and its two-sided p-value."""
+
+    difference: float
+    low: float
+    high: float
+    p: float
+
+
+class Statistic(NamedTuple):
+    """A value with each patient's influence on it."""
+
+    value: float
+    influence: np.ndarray
+    patients: float  # on whom it rests
+    freedom: float  # the degrees of freedom of its variance
+
+    @classmethod
+    def of_mean(cls, values: np.ndarray, patients: np.ndarray, n_patients: int = 0) -> "Statistic":
+        """The mean of the rows' `values`."""
+        count, mean = effective_patients(patients), float(values.mean())
+        influence = np.bincount(patients, values - mean, n_patients) / len(values)
+        return cls(mean, influence * np.sqrt(count / max(count - 1, 1)), count, count - 1)
+
+    @classmethod
+    def average(cls, parts: Sequence["Statistic"]) -> "Statistic":
+        """The mean over diseases. A rare one leaves only its own share of the mean in doubt."""
+        values, influences, patients, freedoms = zip(*parts, strict=True)
+        return cls(
+            float(np.mean(values)),
+            np.mean(influences, axis=0),
+            min(len(parts) * min(patients), max(patients)),
+            min(len(parts) * min(freedoms), max(freedoms)),
+        )
+
+    @property
+    def reach(self) -> float:
+        """Half the width of a symmetric interval."""
+        return t_quantile(self.freedom) * float(np.linalg.norm(self.influence))
+
+    def heavy_tailed(self) -> "Statistic":
+        """With fewer degrees of freedom if a few patients make most of the variance."""
+        squares = np.square(self.influence)
+        freedom = 2 * squares.sum() ** 2 / (squares @ squares) if squares.any() else np.inf
+        return self._replace(freedom=min(self.freedom, freedom))
+
+    def as_share(self) -> Estimate:
+        """For a value between 0 and 1."""
+        return share_interval(self.value, (self.reach / t_quantile(np.inf)) ** 2, self.patients)
+
+    def minus(self, other: "Statistic") -> Difference:
+        """The paired difference from a statistic of the same rows."""
+        gap = self._replace(
+            value=self.value - other.value, influence=self.influence - other.influence
+        )
+        p = float(gap.value == 0)
+        if error := np.linalg.norm(gap.influence):
+            p = float(2 * stdtr(max(self.freedom, 1), -abs(gap.value) / error))
+        return Difference(gap.value, gap.value - gap.reach, gap.value + gap.reach, p)
+
+
 def t_quantile(freedom: float) -> float:
     """How many standard errors an interval reaches to each side."""
     return float(stdtrit(max(freedom, 1), 1 - TAIL))
-
-
-def influence_on_mean(values: np.ndarray, patients: np.ndarray, n_patients: int = 0) -> np.ndarray:
-    """Each patient's influence on the mean of the rows' `values`."""
-    return np.bincount(patients, values - values.mean(), n_patients) / len(values)
 
 
 def effective_patients(patients: np.ndarray) -> float:
@@ -50,11 +107,10 @@ def mean_share(values: np.ndarray, patients: np.ndarray) -> Estimate:
     """
     if not len(values):
         return Estimate()
-    values, count = values.astype(float), effective_patients(patients)
-    variance = np.square(influence_on_mean(values, patients)).sum()
-    inflation = (t_quantile(count - 1) / t_quantile(len(values) - 1)) ** 2
-    independent = values.var() / len(values)
-    return share_interval(values.mean(), max(variance, independent) * inflation, count)
+    mean, independent = Statistic.of_mean(values, patients), values.var() / len(values)
+    # Scaled so that it is the variance of independent rows when each is another patient.
+    by_patient = (mean.reach / t_quantile(len(values) - 1)) ** 2 * (1 - 1 / len(values))
+    return share_interval(mean.value, max(by_patient, independent), mean.patients)
 
 
 def share_interval(share: float, variance: float, patients: float) -> Estimate:

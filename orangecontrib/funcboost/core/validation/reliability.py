@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, log_expit
 
-from .intervals import Estimate, effective_patients, mean_share, t_quantile
+from .intervals import Estimate, Statistic, effective_patients, mean_share, t_quantile
 from .thresholds import log_odds
 
 # Beyond odds of a million to one, a few sure mistakes would decide the slope alone.
@@ -52,12 +52,20 @@ def _last_coefficient(
 ) -> Estimate:
     point = fit_logistic(design, positive, offset)
     fitted = expit(offset + design @ point)
-    covariance = np.linalg.pinv((design.T * (fitted * (1 - fitted))) @ design)
-    influence = np.bincount(patients, (positive - fitted) * (design @ covariance[-1]))
+    gradients, curvatures = (
+        np.zeros((patients.max() + 1, *shape)) for shape in (point.shape, point.shape * 2)
+    )
+    np.add.at(gradients, patients, design * (positive - fitted)[:, None])
+    np.add.at(
+        curvatures, patients, np.einsum("i,ij,ik->ijk", fitted * (1 - fitted), design, design)
+    )
+    curvature = curvatures.sum(axis=0) + 1e-9 * np.eye(len(point))
+    # A patient's influence is the Newton step that leaving them out would take.
+    influence = np.linalg.solve(curvature - curvatures, gradients[..., None])[:, -1, 0]
     count = effective_patients(patients)
-    # The variance by patient is itself unsure in a small cohort, so the model's own is its floor.
-    variance = max(influence @ influence * count / max(count - len(point), 1), covariance[-1, -1])
-    reach = t_quantile(count - len(point)) * np.sqrt(variance)
+    seen = Statistic(point[-1], influence, count, count - len(point)).heavy_tailed().reach
+    # That variance is itself unsure in a small cohort, so the model's own is its floor.
+    reach = max(seen, t_quantile(np.inf) * np.sqrt(np.linalg.inv(curvature)[-1, -1]))
     return Estimate(float(point[-1]), float(point[-1] - reach), float(point[-1] + reach))
 
 

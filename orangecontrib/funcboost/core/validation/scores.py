@@ -1,6 +1,6 @@
 """Scores of predicted diagnoses, however the predictions were made."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from scipy import sparse
 
 from ...saved import Stored
 from ..inputs import Progress, encode_groups, no_progress
-from .auc import PatientAuc
-from .intervals import Estimate, complement, mean_share, ratio
+from .auc import patient_auc
+from .intervals import Estimate, Statistic, complement, mean_share, ratio
 from .reliability import calibration_line
 
 HEALTHY, EVERYONE = "healthy", "everyone else"
@@ -120,7 +120,7 @@ class ReferenceStandard:
             if not ill.any() or (self.exclusive and disease == self.healthy):
                 continue
             has_controls = (well & known & ~ill).any()
-            no_others = has_controls and (ill | well)[known].all()
+            no_others = self.exclusive and bool((ill | well).all()) and has_controls
             if has_controls:
                 yield Contrast(disease, HEALTHY, taken & known & (ill | well), no_others)
             if not no_others:
@@ -144,9 +144,9 @@ class ReferenceStandard:
         patients, positive = self.patients[contrast.cases], self.positive(contrast)
         return len(pd.unique(patients[positive])), len(pd.unique(patients[~positive]))
 
-    def auc(self, scores: np.ndarray, contrast: Contrast) -> PatientAuc:
+    def auc(self, scores: np.ndarray, contrast: Contrast) -> Statistic:
         patients = self.patients[contrast.cases]
-        return PatientAuc.of(scores, self.positive(contrast), patients, self.n_patients)
+        return patient_auc(scores, self.positive(contrast), patients, self.n_patients)
 
 
 def score_predictions(
@@ -163,26 +163,31 @@ def score_predictions(
     contrasts = reference.contrasts(among)
     findings = []
     for against in (HEALTHY, EVERYONE):
-        tested, aucs = [], []
+        parts = []
         for step, contrast in enumerate(contrasts):
             if contrast.against != against or np.isnan(probabilities[:, contrast.disease]).any():
                 continue
             progress(step / len(contrasts))
-            patients = reference.count_patients(contrast)
-            findings.append(finding := Finding(contrast.disease, against, contrast.whole, patients))
-            if min(patients) >= FEWEST_PATIENTS:
-                scores = reference.scores(probabilities, contrast)
-                aucs.append(reference.auc(scores, contrast))
-                finding.auc = aucs[-1].estimate()
-                calls = called[contrast.cases, contrast.disease]
-                own = reference.patients[contrast.cases]
-                _add_rates(finding, scores, calls, reference.positive(contrast), own)
-                tested.append(finding)
-        if len(tested) > 1:
-            mean = Finding(None, against, tested[0].whole, auc=PatientAuc.mean(aucs).estimate())
-            mean.sensitivity = _mean([finding.sensitivity for finding in tested])
-            mean.specificity = _mean([finding.specificity for finding in tested])
-            findings.append(mean)
+            counts = reference.count_patients(contrast)
+            findings.append(finding := Finding(contrast.disease, against, contrast.whole, counts))
+            if min(counts) < FEWEST_PATIENTS:
+                continue
+            scores, ill = reference.scores(probabilities, contrast), reference.positive(contrast)
+            calls = called[contrast.cases, contrast.disease]
+            patients = reference.patients[contrast.cases]
+            area = reference.auc(scores, contrast)
+            finding.auc = area.as_share()
+            _add_rates(finding, scores, calls, ill, patients)
+            rates = (
+                Statistic.of_mean((calls == ill)[side], patients[side], reference.n_patients)
+                for side in (ill, ~ill)
+            )
+            parts.append((area, *rates))
+        if len(parts) > 1:
+            findings.append(mean := Finding(None, against, against == EVERYONE))
+            mean.auc, mean.sensitivity, mean.specificity = (
+                Statistic.average(each).as_share() for each in zip(*parts, strict=True)
+            )
     return findings
 
 
@@ -198,8 +203,3 @@ def _add_rates(
     if finding.whole:
         finding.brier = mean_share(np.square(scores - ill), patients)
         finding.slope, finding.intercept = calibration_line(scores, ill, patients)
-
-
-def _mean(parts: Sequence[Estimate]) -> Estimate:
-    """Diseases share patients, so their errors are taken to add up, which is the widest case."""
-    return Estimate(*np.mean([[*part] for part in parts], axis=0).tolist())

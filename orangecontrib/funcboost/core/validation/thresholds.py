@@ -96,11 +96,20 @@ def choose_threshold(probabilities: np.ndarray, positive: np.ndarray, goal: Goal
     # Cut i lies just below level i, so the first calls everyone and the last calls nobody.
     cuts = np.r_[0, (levels[:-1] + levels[1:]) / 2, np.nextafter(1, 2)]
     if goal.kind == BALANCED:
-        steps = np.where(positive, -np.sum(~positive), np.sum(positive))
-        merit = np.bincount(level, steps).cumsum()[:-1]
-        best = np.flatnonzero(merit == merit.max()) + 1 if len(merit) else None
-        return 0.5 if best is None else float(cuts[best[len(best) // 2]])
+        return _balanced_cut(cuts[1:-1], level, positive) if len(levels) > 1 else 0.5
     ranked = np.sort(level[positive] if goal.kind == SENSITIVITY else level[~positive])
     # A new case falls beyond the k-th most extreme of n with probability k / (n + 1).
     spared = np.clip(int((1 - goal.level) * (len(ranked) + 1) + 1e-9) - 1, 0, len(ranked) - 1)
     return float(cuts[ranked[spared] if goal.kind == SENSITIVITY else ranked[-1 - spared] + 1])
+
+
+def _balanced_cut(cuts: np.ndarray, level: np.ndarray, positive: np.ndarray) -> float:
+    """The middle of the cuts within a standard error of the best, which alone is mostly luck."""
+    sizes = np.array([positive.sum(), (~positive).sum()])
+    below = np.array([np.bincount(level, side).cumsum()[:-1] for side in (positive, ~positive)])
+    missed, cleared = shares = below / sizes[:, None]
+    merit = cleared - missed
+    best = shares[:, merit.argmax()]
+    error = np.sqrt((best * (1 - best) / sizes).sum())
+    good = cuts[merit >= merit.max() - error - 1e-12]
+    return float(good[len(good) // 2])
