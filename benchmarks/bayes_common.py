@@ -35,7 +35,7 @@ def cross_validate(trial, estimator, X, y, groups=None):
 
 
 def log_loss(trial, outcome):
-    return -np.log(np.maximum(outcome.probabilities[trial.truth], 1e-15)).mean()
+    return -np.log(np.maximum(outcome.probabilities[trial.reference.truth == 1], 1e-15)).mean()
 
 
 def overall(outcome, against):

@@ -19,7 +19,8 @@ from orangecontrib.funcboost.adapters.tables import patient_ids
 from orangecontrib.funcboost.core import RegularizedNB, find_beats, read_ecg
 from orangecontrib.funcboost.core.ecg.coding import Coded, Coding
 from orangecontrib.funcboost.core.roles import healthy_class
-from orangecontrib.funcboost.core.validation.diagnostic import EVERYONE, HEALTHY, Trial
+from orangecontrib.funcboost.core.validation.diagnostic import Trial
+from orangecontrib.funcboost.core.validation.scores import EVERYONE, HEALTHY
 from orangecontrib.funcboost.core.validation.folds import patient_folds
 
 AF = "atrial fibrillation"
@@ -153,7 +154,7 @@ def full_table(name):
     classes, y = np.unique(diagnoses[usable], return_inverse=True)
     healthy = list(classes).index(healthy_class(classes))
     trial = Trial(y, patients[usable], healthy)
-    print(f"{name}: {len(y)} of {len(files)} recordings, {trial.n_patients} patients,")
+    print(f"{name}: {len(y)} of {len(files)} recordings, {trial.reference.n_patients} patients,")
     print(f"{X.shape[1]} words, {X[0].sum()} a row\n")
     logistic = GridSearchCV(
         make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
