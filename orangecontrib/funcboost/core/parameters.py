@@ -10,7 +10,8 @@ from typing import Any
 class Parameter:
     """A check box (boolean default), a list of `choices` or a number from `low` to `high`.
 
-    A number is whole when `low` is. With the default None it may also be None: "automatic".
+    A number is whole when `low` is. With the default None it may also be None, which means
+    "automatic", or "not used" where the number is `optional`.
     """
 
     default: Any
@@ -19,6 +20,7 @@ class Parameter:
     high: float = float("inf")
     choices: Mapping[Any, str] | None = None
     hint: str = ""
+    optional: bool = False
 
     def check(self, name: str, value: Any) -> None:
         if self.choices is not None:

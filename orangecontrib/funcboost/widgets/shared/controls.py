@@ -53,6 +53,8 @@ class ParameterForm(QWidget):
         control.setToolTip(declared.hint)
         if kind is _Check:
             self.form.addRow(control)
+        elif declared.optional:
+            self.form.addRow(control.tick, control)
         else:
             self.form.addRow(f"{declared.label}:", control)
 
@@ -64,6 +66,12 @@ class ParameterForm(QWidget):
     def set_value(self, name: str, value: Any) -> None:
         """Do what the user would do."""
         self.controls[name].choose(value)
+
+    def set_shown(self, name: str, shown: bool) -> None:
+        """Show or hide a control with its label."""
+        control = self.controls[name]
+        for part in filter(None, [control, self.form.labelForField(control)]):
+            part.setVisible(shown)
 
     def report_rows(self) -> list[tuple[str, str]]:
         return [(each.label, _text(each, self.values[n])) for n, each in self.declared.items()]
@@ -78,7 +86,9 @@ def _text(declared: Parameter, value: Any) -> str:
         return declared.choices[value]
     if _is_flag(declared):
         return "Yes" if value else "No"
-    return AUTOMATIC if value is None else f"{value:.10g}"
+    if value is None:
+        return "No" if declared.optional else AUTOMATIC
+    return f"{value:.10g}"
 
 
 class _Choice(QComboBox):
@@ -109,7 +119,7 @@ class _Spin(QDoubleSpinBox):
 
 
 class _Number(QWidget):
-    """A spin box, with a box to tick for "automatic" where the default is None."""
+    """A spin box, with a box to tick for "automatic", or for using an optional number at all."""
 
     def __init__(self, declared: Parameter, value: float | None, changed: Callable):
         super().__init__()
@@ -120,25 +130,29 @@ class _Number(QWidget):
         self.spin.setValue(1)
         if not self._whole:
             self.spin.setStepType(QDoubleSpinBox.AdaptiveDecimalStepType)
-        self.automatic = QCheckBox(AUTOMATIC)
+        self._optional = declared.optional
+        self.tick = QCheckBox(f"{declared.label}:" if declared.optional else AUTOMATIC)
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(self.automatic)
+        if not declared.optional:  # there, the tick is the row's label
+            row.addWidget(self.tick)
+            self.tick.setHidden(declared.default is not None)
         row.addWidget(self.spin, stretch=1)
-        self.automatic.setHidden(declared.default is not None)
-        self.automatic.toggled.connect(self.spin.setDisabled)
         self.choose(value)
-        self.automatic.toggled.connect(self._edited)
+        self.tick.toggled.connect(self._edited)
         self.spin.valueChanged.connect(self._edited)
 
     def choose(self, value: float | None) -> None:
         if value is not None:
             self.spin.setValue(value)
-        self.automatic.setChecked(value is None)
+        self.spin.setEnabled(value is not None)
+        self.tick.setChecked(value is not None if self._optional else value is None)
 
     def _edited(self) -> None:
         number = round(self.spin.value()) if self._whole else self.spin.value()
-        self._changed(None if self.automatic.isChecked() else number)
+        used = self.tick.isChecked() if self._optional else not self.tick.isChecked()
+        self.spin.setEnabled(used)
+        self._changed(number if used else None)
 
 
 def text_label(parent: QWidget) -> QLabel:
