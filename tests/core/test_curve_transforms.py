@@ -1,13 +1,21 @@
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
+import pandas as pd
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.interpolate import make_lsq_spline, make_smoothing_spline
+from scipy.spatial import ConvexHull
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from orangecontrib.funcboost.core.curves import elastic
 from orangecontrib.funcboost.core.curves.boxplot import functional_boxplot
 from orangecontrib.funcboost.core.curves.grid import trapezoid_weights
 from orangecontrib.funcboost.core.curves.picking import crossing, nearest
@@ -103,6 +111,12 @@ STEPS = [
     {"basis": "bspline"},
     {"basis": "fourier", "coefficients": True},
     {"basis": "fpca", "smooth": True, "align": True},
+    {"align": "elastic"},
+    {"align": "elastic", "warps": True},
+    {"baseline": "asymmetric", "msc": True},
+    {"baseline": "rubberband"},
+    {"baseline": "parabola"},
+    {"gaps": "pace", "basis": "fpca"},
 ]
 
 
@@ -120,11 +134,139 @@ def test_awkward_curves_and_a_table_against_its_parts(steps, points):
     assert_array_equal(curves, given)
 
 
-@pytest.mark.parametrize("steps", [STEPS[0], *STEPS[3:5], STEPS[6]], ids=str)
+@pytest.mark.parametrize("steps", [STEPS[0], *STEPS[3:5], *STEPS[6:8], *STEPS[9:]], ids=str)
 def test_units_do_not_matter(steps):
     curves = WAVE + 0.3 * noise(20, 150)
     other = transformed(1e-6 * curves, 1e5 * GRID, **steps)
     assert_allclose(1e6 * other, transformed(curves, **steps), atol=1e-6)
+
+
+@pytest.mark.skipif(sklearn.__version__.startswith("1.5"), reason="its checks differ")
+@parametrize_with_checks([CurveTransform(), CurveTransform(msc=True, basis="fpca")])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_nothing_reaches_across_a_cut():
+    inside = (GRID >= 11) & (GRID <= 12)
+    curve = np.where(inside, 1e6, np.where(GRID < 11, GRID, 100 + 3 * GRID))
+    slopes = transformed(curve, cut_start=11, cut_stop=12, smooth=True, width=5, derivative=1)
+    assert_allclose(slopes[0], np.where(GRID < 11, 1, 3)[~inside], atol=1e-5)
+    even = CurveTransform(grid=GRID, cut_start=11, cut_stop=12, points=9).fit([curve])
+    assert list(even.grid_) == [10, 10.5, 12.5, 13, 13.5, 14]
+    with pytest.raises(ValueError, match="both ends"):
+        transformed(curve, cut_start=11)
+
+
+def test_scatter_is_corrected_against_the_training_mean():
+    training, new = WAVE + 0.1 * noise(9, 150), 3 + 2 * WAVE + T**2
+    factor, offset = np.polyfit(training.mean(axis=0), new, 1)
+    corrected = CurveTransform(grid=GRID, msc=True).fit(training).transform([new])
+    assert_allclose(corrected[0], (new - offset) / factor)
+
+
+PEAKS = np.exp(-(((T - 0.3) / 0.015) ** 2)) + 2 * np.exp(-(((T - 0.7) / 0.02) ** 2))
+
+
+def test_the_rubber_band_is_the_convex_hull():
+    curve = PEAKS + (T - 0.4) ** 2 + 0.01 * noise(150)
+    corners = np.sort(ConvexHull(np.c_[np.r_[GRID, 12], np.r_[curve, 1e9]]).vertices)[:-1]
+    expected = curve - np.interp(GRID, GRID[corners], curve[corners])
+    assert_allclose(transformed(curve, baseline="rubberband")[0], expected, atol=1e-9)
+
+
+def test_baselines_leave_the_peaks():
+    curve = PEAKS + 5 + T + 0.3 * np.sin(3 * T)
+    assert_allclose(transformed(curve, baseline="asymmetric")[0], PEAKS, atol=0.08)
+    expected = curve - np.polyval(np.polyfit(GRID, curve, 2), GRID)
+    assert_allclose(transformed(curve, baseline="parabola")[0], expected, atol=1e-8)
+
+
+def test_elastic_registration_finds_the_warps_that_made_new_curves():
+    t = np.linspace(0, 1, 120)
+
+    def timings(bends):
+        return t + np.outer(bends, np.sin(np.pi * t))
+
+    def shape(t):
+        return np.sin(5 * np.pi * t) + t
+
+    training, new = shape(timings(np.linspace(-0.1, 0.1, 11))), timings([-0.08, 0.03, 0.12])
+    steps = {"grid": 5 + 2 * t, "align": "elastic"}
+    aligned = CurveTransform(**steps).fit(training).transform(4 + 3 * shape(new))
+    assert_allclose((aligned - 4) / 3, [shape(t)] * 3, atol=0.15)
+    warps = CurveTransform(**steps, warps=True).fit(training).transform(shape(new))
+    assert_allclose(warps, [5 + 2 * np.interp(t, each, t) for each in new], atol=0.03)
+
+
+def test_the_elastic_path_is_the_best_of_all():
+    cells, template, slopes = 7, noise(2, 1, 7)[0], noise(6, 1, 7)[1:]
+    nodes, fine = np.arange(cells + 1), (np.arange(cells * 600) + 0.5) / 600
+
+    def paths(down, across):
+        if down == across == cells:
+            yield [(down, across)]
+        for i, j in product(range(1, 6), repeat=2):
+            if max(down + i, across + j) <= cells:
+                yield from ([(down, across), *rest] for rest in paths(down + i, across + j))
+
+    def inner_products(path):
+        places, speeds = np.interp(fine, nodes, path), np.diff(path)[fine.astype(int)]
+        return slopes[:, 0, places.astype(int)] @ (template[0, fine.astype(int)] * speeds**0.5)
+
+    every = [inner_products(np.interp(nodes, *np.transpose(path))) for path in paths(0, 0)]
+    found = [inner_products(path) for path in elastic._best_paths(slopes, template, 0)]
+    assert_allclose(np.diag(found), np.max(every, axis=0))
+
+
+def test_pace_recovers_a_model_from_four_points_a_curve():
+    rng, t = np.random.default_rng(0), np.linspace(0, 1, 60)
+    functions = np.sqrt(2) * np.array([np.cos(np.pi * t), np.sin(np.pi * t)])
+    truth = t + rng.normal(size=(600, 2)) * [2, 1] @ functions
+    seen = rng.random(truth.shape).argsort(axis=1) < 4
+    observed = np.where(seen, truth + rng.normal(0, 0.3, truth.shape), np.nan)
+    fitted = CurveTransform(grid=t, basis="fpca").fit(observed)
+    assert_allclose(np.abs(fitted.functions_[0][:2]), np.abs(functions), atol=0.2)
+
+    # The conditional expectation under the true model, as the paper writes it.
+    covariance = functions.T * [4, 1] @ functions
+    best = [
+        t
+        + covariance[:, at]
+        @ np.linalg.solve(covariance[at][:, at] + 0.09 * np.eye(4), y[at] - t[at])
+        for at, y in zip(seen, observed, strict=True)
+    ]
+    assert np.std(fitted.transform(observed) - truth) < 1.05 * np.std(best - truth)
+
+
+def test_pace_tells_sex_from_bone_density(public_data):
+    visits = pd.read_csv(public_data / "curves" / "bone.csv")
+    curves = visits.pivot_table("rspnbmd", "id", "age")
+    steps = CurveTransform(grid=curves.columns, basis="fpca", coefficients=True)
+    pipeline = make_pipeline(steps, StandardScaler(), SVC())
+    sex = visits.groupby("id")["class"].first()
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    assert cross_val_score(pipeline, curves.to_numpy(), sex, cv=folds).mean() >= 0.66
+
+
+def test_automatic_components_keep_a_small_one_and_leave_the_noise():
+    functions = np.sin(np.pi * np.outer([1, 2, 3], T))
+    curves = noise(200, 3) * [100, 10, 0.1] @ functions + 0.01 * noise(201, 150)[1:]
+    assert transformed(curves, basis="fpca", coefficients=True).shape[1] in (3, 4)
+    assert transformed(curves, basis="fpca", coefficients=True, variance=95).shape[1] == 1
+
+
+def test_automatic_components_keep_the_oils_of_mayonnaise(public_data):
+    table = pd.read_csv(public_data / "curves" / "mayonnaise.csv")
+    steps = CurveTransform(basis="fpca", coefficients=True)
+    scores = cross_val_score(
+        make_pipeline(steps, LinearDiscriminantAnalysis()),
+        table.filter(regex=r"^\d").to_numpy(),
+        table["oil"],
+        groups=table["sample"],
+        cv=GroupKFold(5),
+    )
+    assert scores.mean() > 0.97
 
 
 def test_in_a_pipeline():

@@ -2,17 +2,10 @@
 
 import numpy as np
 
+from .elastic import warp
 from .grid import resample
 
 _MOST_POINTS = 1000
-
-
-def shift(curves: np.ndarray, grid: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-    """Each curve moved to the left by its shift, and level where it runs out."""
-    position = np.interp(grid + shifts[:, None], grid, np.arange(len(grid)))[:, None]
-    left = np.minimum(position.astype(int), len(grid) - 2)
-    before, after = (np.take_along_axis(curves, at, axis=2) for at in (left, left + 1))
-    return before + (position - left) * (after - before)
 
 
 def find_shifts(
@@ -50,5 +43,5 @@ def learn_template(curves: np.ndarray, grid: np.ndarray, limit: float) -> np.nda
     template = curves[np.einsum("ncp,cp->n", centred, centred.mean(axis=0)).argmax()]
     for _ in range(3):
         shifts = find_shifts(curves, grid, template, min(2 * limit, 0.5))
-        template = shift(curves, grid, shifts - shifts.mean()).mean(axis=0)
+        template = warp(curves, grid, grid + (shifts - shifts.mean())[:, None]).mean(axis=0)
     return template

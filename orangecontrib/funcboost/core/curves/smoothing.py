@@ -1,4 +1,8 @@
-"""Cubic smoothing splines on any grid, for many curves at once (Reinsch 1967)."""
+"""Cubic smoothing splines on any grid, for many curves at once (Reinsch 1967).
+
+SciPy's `make_smoothing_spline` gives the same values, but in SciPy 1.13, which Orange's installers
+ship, it takes one curve a call. For 200 spectra of 100 points that is 150 times slower.
+"""
 
 import numpy as np
 from scipy import sparse

@@ -1,22 +1,34 @@
-"""Preparing curves. What is learnt is learnt in `fit`; `transform` treats each curve alone."""
+"""Preparing curves. What is learned is learned in `fit`; `transform` treats each curve alone."""
 
 from dataclasses import dataclass
 from math import inf
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
-from ...saved import Stored
-from ..inputs import Progress, no_progress, part_of
+from ...saved import State, Stored
+from ..base import as_curves
+from ..inputs import Progress, check_columns, no_progress, part_of, remember_columns
 from ..parameters import check_parameters, parameter
-from .alignment import find_shifts, learn_template, shift
-from .bases import bspline_basis, fourier_basis, principal_components, projector
-from .grid import bridge_gaps, check_grid, derivative, resample, trapezoid_weights
+from . import bases, corrections
+from .alignment import find_shifts, learn_template
+from .elastic import find_warps, learn_slopes, warp
+from .grid import bridge_gaps, check_grid, derivative, resample
 from .smoothing import choose_width, smooth
+from .sparse import SparseComponents
 
+GAPS = {"auto": "Automatic", "lines": "Straight lines", "pace": "From all curves (PACE)"}
+BASELINES = {
+    "none": "No",
+    "asymmetric": "Asymmetric least squares",
+    "rubberband": "Rubber band",
+    "parabola": "Parabola (detrend)",
+}
 DERIVATIVES = {0: "None", 1: "First", 2: "Second"}
+ALIGNMENTS = {False: "No", True: "By shift", "elastic": "Elastic"}
 BASES = {
     "none": "None",
     "bspline": "B-splines",
@@ -26,16 +38,84 @@ BASES = {
 MAX_VALUES = 320_000_000
 
 
+def _place(label: str, hint: str) -> Any:
+    return parameter(None, label, low=-inf, high=inf, optional=True, hint=hint)
+
+
 @dataclass(eq=False, repr=False)
 class CurveTransform(Stored, TransformerMixin, BaseEstimator):
-    """Crops, smooths, differentiates, resamples, centers, scales, aligns and projects, in turn.
+    """Prepares curves for a learner. The steps run in the order of the parameters.
 
-    Fitted: `grid_` of the result, `widths_` of smoothing and `functions_` projected on (each by
-    channel), and `template_` that curves are aligned with.
+    No step looks at the classes.
+
+    Parameters
+    ----------
+    start, stop : float, optional
+        Keep only this stretch of the grid.
+    cut_start, cut_stop : float, optional
+        Leave out this inner stretch. Smoothing and derivatives do not reach across it.
+    gaps : {"auto", "lines", "pace"}, default="auto"
+        Bridge gaps by straight lines, or complete each curve from the principal components of all
+        (PACE). "auto" takes PACE when over half of the values are missing.
+    smooth : bool, default=False
+        Fit a cubic smoothing spline.
+    width : float, optional
+        Its width in percent of the axis. By default it is cross-validated.
+    baseline : {"none", "asymmetric", "rubberband", "parabola"}, default="none"
+        The kind of baseline to subtract.
+    baseline_width : float, default=5
+        The percentage of the axis over which the asymmetric baseline can bend.
+    msc : bool, default=False
+        Multiplicative scatter correction against the mean of the training curves.
+    derivative : {0, 1, 2}, default=0
+    points : int, optional
+        Interpolate to an even grid of this many points.
+    center, scale : bool, default=False
+        Subtract each curve's mean, and divide by its deviation. Together they are SNV.
+    align : {False, True, "elastic"}, default=False
+        Align with the training curves by a shift (True), or by warping the axis.
+    max_shift : float, default=10
+        The largest shift, in percent of the axis.
+    stiffness : float, default=0.3
+        The cost of elastic warping. At 0 it is free.
+    warps : bool, default=False
+        Give the alignment's warps in place of the curves.
+    basis : {"none", "bspline", "fourier", "fpca"}, default="none"
+        The functions to project on.
+    functions : int, optional
+        Their number. By default 15, or all the principal components that stand above the noise.
+    variance : float, optional
+        Without `functions`, keep the components that hold this percentage of the variance.
+    coefficients : bool, default=False
+        Give the projection's coefficients in place of the curves.
+    grid : array of shape (points,), optional
+        The increasing places of the points. By default 0, 1, 2...
+
+    Attributes
+    ----------
+    grid_ : array
+        The grid of the result.
+    widths_ : list of float
+        Each channel's width of smoothing, as a share of the axis.
+    functions_ : list of arrays
+        Each channel's functions, a row each.
+
+    Examples
+    --------
+    >>> from orangecontrib.funcboost.core.curves.simulate import brownian_bridges
+    >>> curves, classes = brownian_bridges(100)
+    >>> steps = CurveTransform(smooth=True, basis="fpca", functions=3, coefficients=True)
+    >>> steps.fit_transform(curves).shape
+    (100, 3)
     """
 
-    start: float | None = parameter(None, "Crop from", low=-inf, high=inf)
-    stop: float | None = parameter(None, "Crop to", low=-inf, high=inf)
+    start: float | None = _place("Crop below", "Leave out the grid below this value.")
+    stop: float | None = _place("Crop above", "Leave out the grid above this value.")
+    cut_start: float | None = _place("Cut out from", "Leave out an inner stretch.")
+    cut_stop: float | None = _place("Cut out to", "Leave out an inner stretch.")
+    gaps: str = parameter(
+        "auto", "Fill gaps", choices=GAPS, hint="Automatic: PACE when most values are missing."
+    )
     smooth: bool = parameter(False, "Smooth")
     width: float | None = parameter(
         None,
@@ -44,186 +124,345 @@ class CurveTransform(Stored, TransformerMixin, BaseEstimator):
         high=50.0,
         hint="Automatic: the width that best predicts points left out of the curves.",
     )
+    baseline: str = parameter("none", "Remove baseline", choices=BASELINES)
+    baseline_width: float = parameter(
+        5.0, "Bends over (% of axis)", low=0.5, high=50.0, hint="Keep it wider than the peaks."
+    )
+    msc: bool = parameter(False, "Correct scatter (MSC)", hint="Multiplicative scatter correction.")
     derivative: int = parameter(0, "Derivative", choices=DERIVATIVES)
-    points: int | None = parameter(None, "Even grid, points", low=2, high=100_000)
-    center: bool = parameter(False, "Center each curve")
-    scale: bool = parameter(False, "Scale each curve", hint="Divide by its standard deviation.")
-    align: bool = parameter(False, "Align by shift")
+    points: int | None = parameter(None, "Even grid, points", low=2, high=100_000, optional=True)
+    center: bool = parameter(False, "Center each curve", hint="Subtract its mean.")
+    scale: bool = parameter(
+        False, "Scale each curve (with centering, SNV)", hint="Divide by its standard deviation."
+    )
+    align: bool | str = parameter(False, "Align", choices=ALIGNMENTS)
     max_shift: float = parameter(10.0, "At most (% of axis)", low=0.1, high=50.0)
+    stiffness: float = parameter(
+        0.3, "Stiffness", low=0.0, high=100.0, hint="Raise it if the warps follow the noise."
+    )
+    warps: bool = False
     basis: str = parameter("none", "Project on", choices=BASES)
     functions: int | None = parameter(
         None,
         "Functions",
         low=1,
         high=500,
-        hint="Automatic: 15, or the components that hold 99% of the variance.",
+        hint="Automatic: 15, or all the principal components that stand above the noise.",
+    )
+    variance: float | None = parameter(
+        None, "Only enough for (% of variance)", low=1.0, high=100.0, optional=True
     )
     coefficients: bool = parameter(False, "Give coefficients, not curves")
     grid: ArrayLike | None = None
 
+    VERSION = 2
+    DEFAULTS_OF_VERSION_1: ClassVar[State] = {"gaps": "lines", "variance": 99.0}
+
+    @classmethod
+    def upgrade(cls, state: State, version: int) -> State:
+        added = vars(cls(**cls.DEFAULTS_OF_VERSION_1))
+        if "source_" in state:
+            added |= {"degree_": 1, "sparse_": [], "reference_": None}
+        return added | super().upgrade(state, version)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.three_d_array = True
+        return tags
+
+    def _more_tags(self) -> dict[str, Any]:
+        """The same for scikit-learn 1.5, which Orange's installers ship."""
+        return {"allow_nan": True}
+
     @property
     def learns(self) -> bool:
-        """Whether a curve's result depends on the curves given to `fit`."""
-        return (self.smooth and self.width is None) or self.align or self.basis == "fpca"
+        """Whether, once fitted, a curve's result depends on the curves that were given to `fit`."""
+        tuned = self.smooth and self.width is None
+        return bool(self.sparse_ or tuned or self.msc or self.align or self.basis == "fpca")
 
     @property
     def gives_coefficients(self) -> bool:
-        return self.coefficients and self.basis != "none"
+        return self.coefficients and self.basis != "none" and not self.warps
 
-    def fit(
-        self, X: ArrayLike, y: Any = None, progress: Progress = no_progress
-    ) -> "CurveTransform":
+    @property
+    def _reshapes(self) -> bool:
+        """Whether any step lies between the filling of gaps and the projection."""
+        steps = self.smooth, self.msc, self.derivative, self.points, self.center, self.scale
+        return any(steps) or bool(self.align) or self.baseline != "none"
+
+    def fit(self, X: ArrayLike, y: Any = None, progress: Progress = no_progress) -> Self:
+        """Learn what the steps need from training curves.
+
+        Parameters
+        ----------
+        X : array of shape (rows, points) or (rows, channels, points)
+            The curves. NaN is a gap.
+        y : ignored
+        progress : callable, optional
+            Called with the share of the work that is done. It may raise to cancel the fit.
+
+        Returns
+        -------
+        self
+        """
         check_parameters(self)
-        curves = _as_channels(X)
+        if self.warps and not self.align:
+            raise ValueError("There are no warps without alignment. Choose one under Align.")
+        curves = as_curves(X)
+        if not len(curves):
+            raise ValueError("There are no curves to transform: 0 sample(s).")
         self.shape_ = curves.shape[1:]
-        self._place_grid(check_grid(self.grid, curves.shape[2]))
-        self.widths_ = [self.smooth * (self.width or 0) / 100] * curves.shape[1]
+        remember_columns(self, X, curves[0].size)
+        self.source_ = check_grid(self.grid, curves.shape[2])
+        self.kept_, self.grid_ = self.select_points(self.source_)
+        self._check_size(len(curves))
+        self.degree_ = 3  # of the interpolation
+        self.widths_ = [(self.width or 0) / 100 if self.smooth else 0] * curves.shape[1]
+        self.sparse_: list[SparseComponents] = []
+        self.reference_: np.ndarray | None = None
         self.template_: np.ndarray | None = None
         self.functions_: list[np.ndarray] = []
-        self._check_size(len(curves))
-        if self.learns:
-            rows = np.flatnonzero(np.isfinite(curves).any(axis=2).all(axis=1))
-            if not len(rows):
-                raise ValueError("There are no curves with values to learn the transform from.")
-
-        def sample(values: int, most: int) -> np.ndarray:
-            """Learning from more rows would cost time and change next to nothing."""
-            size = min(most, max(values // max(curves[0].size, len(self.grid_)), 10))
-            chosen = np.random.default_rng(0).permutation(rows)[:size]
-            return curves[np.sort(chosen)]
-
-        if self.smooth and self.width is None:
-            cropped = self._cropped(sample(40_000, 200))
-            self.widths_ = [
-                choose_width(channel, self.source_[self.kept_], part_of(progress, 0, 0.5))
-                for channel in cropped.swapaxes(0, 1)
-            ]
-        if self.align:
-            progress(0.5)
-            prepared = self._prepared(sample(400_000, 2000))
-            self.template_ = learn_template(prepared, self.grid_, self.max_shift / 100)
-        if self.basis != "none":
-            progress(0.75)
-            self._fit_basis(
-                self._prepared(sample(2_000_000, 20_000)) if self.basis == "fpca" else None
-            )
+        self._learn(curves, progress)
         return self
 
-    def _place_grid(self, grid: np.ndarray) -> None:
+    def select_points(self, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which points of a grid the steps read, and the grid of their result."""
         start = grid[0] if self.start is None else max(self.start, grid[0])
         stop = grid[-1] if self.stop is None else min(self.stop, grid[-1])
-        first, last = np.searchsorted(grid, start), np.searchsorted(grid, stop, "right")
+        if (self.cut_start is None) != (self.cut_stop is None):
+            raise ValueError("Give both ends of the stretch to cut out.")
+        low, high = self._cut
+        allowed = np.flatnonzero((grid < low) | (grid > high))
+        first = np.searchsorted(grid[allowed], start)
+        last = np.searchsorted(grid[allowed], stop, "right")
         if last - first < (needed := max(2, self.derivative + 1)):
             raise ValueError(
-                f"These steps need {needed} points after cropping. The grid has {len(grid)}, "
-                f"from {grid[0]:g} to {grid[-1]:g}."
+                f"These steps need {needed} points after cropping. The grid has {len(grid)} "
+                f"feature(s), from {grid[0]:g} to {grid[-1]:g}."
             )
-        self.source_, self.grid_ = grid, grid[first:last]
-        if self.points:  # its ends may lie between points
-            self.grid_ = np.linspace(start, stop, self.points)
-            first, last = first - (grid[first] > start), last + (grid[last - 1] < stop)
-        self.kept_ = slice(int(first), int(last))
+        if not self.points:
+            return allowed[first:last], grid[allowed[first:last]]
+        even = np.linspace(start, stop, self.points)  # its ends may lie between points
+        first, last = (
+            first - (grid[allowed[first]] > start),
+            last + (grid[allowed[last - 1]] < stop),
+        )
+        return allowed[max(first, 0) : last], even[(even < low) | (even > high)]
+
+    @property
+    def _cut(self) -> list[float]:
+        if self.cut_start is None or self.cut_stop is None:
+            return [inf, inf]
+        return sorted([self.cut_start, self.cut_stop])
+
+    def _pieces(self, grid: np.ndarray) -> list[slice]:
+        """The runs of points to either side of the cut."""
+        cut = int(np.searchsorted(grid, self._cut[0]))
+        return [slice(cut), slice(cut, None)] if 0 < cut < len(grid) else [slice(None)]
 
     def _check_size(self, rows: int) -> None:
         if rows * self.shape_[0] * len(self.grid_) > MAX_VALUES:
             raise ValueError(f"The result would have over {MAX_VALUES:,} values. Use fewer points.")
 
-    def _fit_basis(self, curves: np.ndarray | None) -> None:
-        channels, points = self.shape_[0], len(self.grid_)
-        self.mean_ = np.zeros((channels, points)) if curves is None else curves.mean(axis=0)
-        self.explained_ = []
-        if curves is None:
-            make = bspline_basis if self.basis == "bspline" else fourier_basis
-            self.functions_ = [make(self.grid_, min(self.functions or 15, points))] * channels
-        else:
-            for centred in (curves - self.mean_).swapaxes(0, 1):
-                functions, shares = principal_components(centred, self.grid_)
-                count = self.functions or np.searchsorted(shares.cumsum(), 0.99) + 1
-                self.functions_.append(functions[:count].copy())
-                self.explained_.append(float(shares[:count].sum()))
-        self.projectors_ = [projector(functions, self.grid_) for functions in self.functions_]
+    def _learn(self, curves: np.ndarray, progress: Progress) -> None:
+        """Each step learns from the curves as the steps before it leave them."""
+        known = np.isfinite(curves)
+        rows = np.flatnonzero(known.any(axis=2).all(axis=1))
+        is_sparse = 2 * known.sum() < known.any(axis=2).sum() * curves.shape[2]
+
+        def sample(values: int, most: int) -> np.ndarray:
+            """Learning from more rows would cost time and change next to nothing."""
+            if not len(rows):
+                raise ValueError("There are no curves with values to learn the transform from.")
+            size = min(most, max(values // max(curves[0].size, len(self.grid_)), 10))
+            return curves[np.sort(np.random.default_rng(0).permutation(rows)[:size])]
+
+        if self.gaps == "pace" or (self.gaps == "auto" and is_sparse):
+            self.sparse_ = [
+                SparseComponents.of(channel, self.source_, part_of(progress, 0, 0.2))
+                for channel in _finite(sample(4_000_000, 3000)).swapaxes(0, 1)
+            ]
+        if self.smooth and self.width is None:
+            grid = self.source_[self.kept_]
+            piece = max(self._pieces(grid), key=lambda piece: len(grid[piece]))
+            self.widths_ = [
+                choose_width(channel[:, piece], grid[piece], part_of(progress, 0.2, 0.4))
+                * float(np.ptp(grid[piece]) / np.ptp(grid))
+                for channel in self._cropped(sample(40_000, 200)).swapaxes(0, 1)
+            ]
+        if self.msc:
+            self.reference_ = self._corrected(sample(2_000_000, 20_000)).mean(axis=0)
+        if self.align == "elastic":
+            some, aligning = self._unaligned(sample(60_000, 300)), part_of(progress, 0.4, 0.8)
+            self.template_ = learn_slopes(some, self.grid_, self.stiffness, aligning)
+        elif self.align:
+            some = self._unaligned(sample(400_000, 2000))
+            self.template_ = learn_template(some, self.grid_, self.max_shift / 100)
+        progress(0.8)
+        if self.basis == "fpca":
+            self._fit_components(self._aligned(sample(2_000_000, 20_000)))
+        elif self.basis != "none":
+            make = bases.bspline_basis if self.basis == "bspline" else bases.fourier_basis
+            functions = make(self.grid_, min(self.functions or 15, len(self.grid_)))
+            self.mean_, self.explained_ = np.zeros((self.shape_[0], len(self.grid_))), []
+            self.functions_ = [functions] * self.shape_[0]
+        self.projectors_ = [bases.projector(each, self.grid_) for each in self.functions_]
+
+    def _fit_components(self, curves: np.ndarray) -> None:
+        self.mean_, self.explained_ = curves.mean(axis=0), []
+        for channel, centred in enumerate((curves - self.mean_).swapaxes(0, 1)):
+            if self.sparse_ and not self._reshapes:  # completed curves vary less than true ones
+                model = self.sparse_[channel]
+                self.mean_[channel] = model.mean[self.kept_]
+                centred = np.sqrt(model.variances)[:, None] * model.functions[:, self.kept_]
+            functions, variances = bases.principal_components(centred, self.grid_)
+            if self.functions:
+                count = self.functions
+            elif self.variance:
+                count = bases.count_holding(variances, self.variance / 100)
+            else:
+                count = bases.count_components(variances, len(curves), len(self.grid_))
+            self.functions_.append(functions[:count].copy())
+            self.explained_.append(float(variances[:count].sum() / variances.sum()))
 
     def transform(self, X: ArrayLike, progress: Progress = no_progress) -> np.ndarray:
-        """Curves on `grid_`, or the coefficients of channel after channel. Empty curves stay so."""
-        curves = _as_channels(X)
+        """Apply the steps. Empty curves stay empty.
+
+        Parameters
+        ----------
+        X : array of shape (rows, points) or (rows, channels, points)
+        progress : callable, optional
+
+        Returns
+        -------
+        array
+            Curves on `grid_`, with channels if X has them; or (rows, points) of warps; or the
+            coefficients of channel after channel.
+        """
+        check_is_fitted(self, "grid_")
+        curves = as_curves(X)
+        check_columns(self, X)
         if curves.shape[1:] != self.shape_:
-            raise ValueError(f"Expected {self.shape_} channels and points, not {curves.shape[1:]}.")
+            raise ValueError(
+                f"X has {np.prod(curves.shape[1:])} features, but CurveTransform is expecting "
+                f"{np.prod(self.shape_)} features as input: {self.shape_} channels and points."
+            )
         self._check_size(len(curves))
         shape: tuple[int, ...] = (self.shape_[0], len(self.grid_))
-        if self.gives_coefficients:
-            shape = (sum(map(len, self.functions_)),)
+        if self.gives_coefficients or self.warps:
+            shape = (len(self.grid_) if self.warps else sum(map(len, self.functions_)),)
         result = np.empty((len(curves), *shape))
-        step = 250_000 // (self.shape_[0] * max(self.shape_[1], len(self.grid_), 100)) + 1
+        step = 50_000 // (self.shape_[0] * max(self.shape_[1], len(self.grid_), 100)) + 1
         for row in range(0, len(curves), step):
             progress(row / len(curves))
-            result[row : row + step] = self._projected(self._prepared(curves[row : row + step]))
-        return result[:, 0] if np.ndim(X) == 2 and not self.gives_coefficients else result
+            result[row : row + step] = self._transformed(curves[row : row + step])
+        return result[:, 0] if result.ndim == 3 and np.asarray(X).ndim < 3 else result
 
-    def _cropped(self, curves: np.ndarray) -> np.ndarray:
-        curves = np.where(np.isinf(curves), np.nan, curves)
-        steps = (self.smooth, self.derivative, self.points, self.center, self.scale, self.align)
-        if any(steps) or self.basis != "none":
-            curves = bridge_gaps(curves, self.source_)
-        return curves[..., self.kept_]
-
-    def _prepared(self, curves: np.ndarray) -> np.ndarray:
-        """All steps before the projection. NumPy carries the NaN of an empty curve through."""
-        curves, grid = self._cropped(curves), self.source_[self.kept_]
-        for channel, width in enumerate(self.widths_):
-            curves[:, channel] = smooth(curves[:, channel], grid, width)
-        if self.derivative:
-            curves = derivative(curves, grid, self.derivative)
-        if self.points:
-            curves = resample(curves, grid, self.grid_, degree=1)
-        if self.center or self.scale:
-            weights = trapezoid_weights(self.grid_)
-            mean = (curves @ weights)[..., None]
-            spread = np.sqrt((curves - mean) ** 2 @ weights)[..., None]
-            varies = spread > 1e-13 * np.abs(mean)  # more than rounding does
-            curves = (curves - mean) * varies if self.center else curves
-            curves = curves / np.where(varies, spread, 1) if self.scale else curves
-        if self.template_ is not None:
-            level = np.nan_to_num(curves)
-            shifts = find_shifts(level, self.grid_, self.template_, self.max_shift / 100)
-            curves = shift(curves, self.grid_, shifts)
-        return curves
-
-    def _projected(self, curves: np.ndarray) -> np.ndarray:
+    def _transformed(self, curves: np.ndarray) -> np.ndarray:
+        empty = ~np.isfinite(curves).any(axis=2, keepdims=True)
+        curves = np.where(empty, 0, curves)
+        if self.warps:
+            return np.where(empty.all(axis=1), np.nan, self._warps(self._unaligned(curves)))
+        curves = np.where(empty, np.nan, self._aligned(curves))
         if not self.functions_:
             return curves
         centred = (curves - self.mean_).swapaxes(0, 1)
         coefficients = np.hstack(list(map(np.matmul, centred, self.projectors_)))
         return coefficients if self.coefficients else self.rebuilt(coefficients)
 
+    def _cropped(self, curves: np.ndarray) -> np.ndarray:
+        curves = _finite(curves)
+        for channel, components in enumerate(self.sparse_):
+            curves[:, channel] = components.complete(curves[:, channel])
+        if self._reshapes or self.basis != "none":
+            curves = bridge_gaps(curves, self.source_)
+        return curves[..., self.kept_]
+
+    def _corrected(self, curves: np.ndarray) -> np.ndarray:
+        """The steps before the scatter correction."""
+        curves, grid = self._cropped(curves), self.source_[self.kept_]
+        for values, width in zip(curves.swapaxes(0, 1), self.widths_, strict=True):
+            for piece in self._pieces(grid) if width else ():
+                own_width = width * np.ptp(grid) / (np.ptp(grid[piece]) or 1)
+                values[:, piece] = smooth(values[:, piece], grid[piece], own_width)
+            if self.baseline == "asymmetric":
+                values -= corrections.asymmetric_baseline(values, grid, self.baseline_width / 100)
+            elif self.baseline == "rubberband":
+                values -= corrections.rubber_band(values, grid)
+            elif self.baseline == "parabola":
+                values -= corrections.parabola(values, grid)
+        return curves
+
+    def _unaligned(self, curves: np.ndarray) -> np.ndarray:
+        """The steps before the alignment."""
+        curves, grid = self._corrected(curves), self.source_[self.kept_]
+        if self.reference_ is not None:
+            curves = corrections.correct_scatter(curves, self.reference_)
+        for piece in self._pieces(grid) if self.derivative else ():
+            curves[..., piece] = derivative(curves[..., piece], grid[piece], self.derivative)
+        if self.points:
+            curves = resample(curves, grid, self.grid_, self.degree_)
+        if self.center or self.scale:
+            pieces = [self.grid_[piece] for piece in self._pieces(self.grid_)]
+            curves = corrections.standardize(curves, pieces, self.center, self.scale)
+        return curves
+
+    def _warps(self, curves: np.ndarray) -> np.ndarray:
+        assert self.template_ is not None
+        if self.align == "elastic":
+            return find_warps(curves, self.grid_, self.template_, self.stiffness)
+        shifts = find_shifts(curves, self.grid_, self.template_, self.max_shift / 100)
+        return self.grid_ + shifts[:, None]
+
+    def _aligned(self, curves: np.ndarray) -> np.ndarray:
+        curves = self._unaligned(curves)
+        return warp(curves, self.grid_, self._warps(curves)) if self.align else curves
+
     def rebuilt(self, coefficients: np.ndarray) -> np.ndarray:
-        """The curves, as (n, channels, points), that coefficients stand for."""
+        """The curves, as (rows, channels, points), that `coefficients` stand for."""
         ends = np.cumsum([len(functions) for functions in self.functions_])
         parts = np.split(coefficients, ends[:-1], axis=1)
         return np.stack(list(map(np.matmul, parts, self.functions_)), axis=1) + self.mean_
 
     def summary(self) -> dict[str, str]:
-        """What was done, step by step."""
-        steps = {"Grid": f"{len(self.grid_)} points, {self.grid_[0]:g} to {self.grid_[-1]:g}"}
+        """What was done, step by step, in words."""
+        grid = f"{len(self.grid_)} points, {self.grid_[0]:g} to {self.grid_[-1]:g}"
+        if self.cut_start is not None:
+            grid += ", without {:g} to {:g}".format(*self._cut)
+        return {"Grid": grid} | self.changes()
+
+    def changes(self) -> dict[str, str]:
+        """The steps that change the values of curves, and not only their grid, in words."""
+        steps = {}
+        if self.sparse_:
+            steps["Gaps"] = "filled from all curves (PACE)"
         if self.smooth:
             widths = ", ".join(f"{100 * width:.2g}%" for width in self.widths_)
-            steps["Smoothing"] = (
-                widths + " of the axis" + ", cross-validated" * (self.width is None)
-            )
+            chosen = ", cross-validated" if self.width is None else ""
+            steps["Smoothing"] = f"{widths} of the axis{chosen}"
+        if self.baseline != "none":
+            bends = f", {self.baseline_width:g}%" if self.baseline == "asymmetric" else ""
+            steps["Baseline removed"] = BASELINES[self.baseline].lower() + bends
+        if self.msc:
+            steps["Scatter corrected"] = "MSC"
         if self.derivative:
             steps["Derivative"] = DERIVATIVES[self.derivative].lower()
-        if self.center or self.scale:
-            steps["Each curve"] = ", ".join(["centered"] * self.center + ["scaled"] * self.scale)
+        if self.center and self.scale:
+            steps["Each curve"] = "centered and scaled (SNV)"
+        elif self.center or self.scale:
+            steps["Each curve"] = "centered" if self.center else "scaled"
         if self.align:
-            steps["Aligned"] = f"by up to {self.max_shift:g}% of the axis"
-        if self.functions_:
+            shifted = f"by up to {self.max_shift:g}% of the axis"
+            steps["Warps" if self.warps else "Aligned"] = (
+                "elastic" if self.align == "elastic" else shifted
+            )
+        if self.functions_ and not self.warps:
             counts = ", ".join(str(len(functions)) for functions in self.functions_)
-            shares = ", ".join(f"{share:.1%}" for share in self.explained_)
-            steps[BASES[self.basis]] = counts + f" ({shares} of the variance)" * bool(shares)
+            shares = ", ".join(f"{share:.2%}" for share in self.explained_)
+            steps[BASES[self.basis]] = f"{counts} ({shares} of the variance)" if shares else counts
         return steps
 
 
-def _as_channels(X: ArrayLike) -> np.ndarray:
-    curves = np.asarray(X, dtype=float)
-    if curves.ndim not in (2, 3) or curves.shape[-1] < 2:
-        raise ValueError("Expected curves of at least two points, one in each row.")
-    return curves[:, None] if curves.ndim == 2 else curves
+def _finite(curves: np.ndarray) -> np.ndarray:
+    """A copy in double precision, in which infinite values are gaps."""
+    return np.where(np.isinf(curves), np.nan, curves.astype(float, copy=False))
