@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from Orange.classification import LogisticRegressionLearner
-from Orange.data import ContinuousVariable, Table
+from Orange.data import ContinuousVariable, Domain, StringVariable, Table
 from Orange.evaluation import CA, CrossValidation
 
+from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
 from orangecontrib.funcboost.adapters.curves.transforms import TransformCurves
+from orangecontrib.funcboost.adapters.estimators import relearned
 from orangecontrib.funcboost.adapters.learners import KernelNeighborsLearner
 from orangecontrib.funcboost.adapters.tables import Layout
 from orangecontrib.funcboost.core.curves.transform import CurveTransform
@@ -60,4 +62,55 @@ def test_rows_weights_and_other_columns_come_along(curve_table):
     assert_array_equal(result.get_column("age"), np.arange(40))
     assert_array_equal(result.ids, table.ids)
     assert_array_equal(result.W, table.W)
-    assert TransformCurves(points=5)(table[:0]).X.shape == (0, 6)
+    assert table[:0].transform(result.domain).X.shape == (0, 6)
+
+
+@pytest.mark.parametrize("learner", [KernelNeighborsLearner, LogisticRegressionLearner])
+def test_a_model_of_a_crop_needs_only_the_crop(curve_table, learner):
+    grid = np.arange(0, 10, 0.25)
+    model = learner()(TransformCurves(start=4, stop=8, derivative=1)(curve_table(grid)))
+    model, whole = pickle.loads(pickle.dumps(model)), curve_table(grid, seed=1)
+    part = whole.transform(Domain(whole.domain.attributes[16:33]))
+    assert_allclose(model(part, model.Probs), model(whole, model.Probs))
+
+
+def test_derivatives_saved_to_a_file_are_not_taken_for_raw_curves(curve_table, tmp_path):
+    steps, raw = TransformCurves(smooth=True, width=2, derivative=1), curve_table(seed=1)
+    steps(raw).save(str(tmp_path / "slopes.tab"))
+    reopened = Table(str(tmp_path / "slopes.tab"))
+    model = KernelNeighborsLearner()(steps(curve_table()))
+    assert_allclose(model(reopened, model.Probs), model(raw, model.Probs), atol=1e-3)
+    for other in curve_table(), TransformCurves(derivative=2)(curve_table()):
+        with pytest.raises(ValueError, match="were transformed"):
+            KernelNeighborsLearner()(other)(reopened)
+    with pytest.raises(ValueError, match="were not transformed"):
+        KernelNeighborsLearner()(reopened)(raw)
+
+
+def test_a_grid_too_coarse_for_the_steps_is_refused(curve_table):
+    model = KernelNeighborsLearner()(TransformCurves(derivative=2)(curve_table()))
+    with pytest.raises(ValueError, match="too few"):
+        model(curve_table(np.linspace(0, 10, 6)))
+
+
+@pytest.mark.parametrize(
+    "learner, last",
+    [
+        (KernelNeighborsLearner, {"derivative": 1}),
+        (RegularizedNBLearner, {"basis": "fpca", "coefficients": True}),
+    ],
+)
+def test_steps_before_a_test_are_learned_again_from_its_training_rows(curve_table, learner, last):
+    raw, steps = curve_table(), [TransformCurves(msc=True, align=True), TransformCurves(**last)]
+    before = CrossValidation(k=4)(steps[1](steps[0](raw)), [learner()], suppresses_exceptions=False)
+    within = CrossValidation(k=4)(raw, [learner(preprocessors=steps)], suppresses_exceptions=False)
+    assert_allclose(before.probabilities, within.probabilities, atol=1e-6)
+
+
+def test_relearning_keeps_a_choice_of_columns_and_saves_no_rows(curve_table):
+    raw = curve_table().add_column(StringVariable("name"), ["Secret"] * 40, to_metas=True)
+    steps = TransformCurves(basis="fpca", functions=2, coefficients=True)
+    table = steps(raw)
+    assert relearned(table) is table and b"Secret" not in pickle.dumps(table.domain.attributes)
+    second = table.transform(Domain(table.domain.attributes[1:], table.domain.class_var))
+    assert_allclose(relearned(second[:20]).X, steps(raw[:20]).X[:, 1:])

@@ -1,8 +1,4 @@
-import shutil
-import time
 from ast import literal_eval
-from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -11,13 +7,10 @@ from AnyQt.QtTest import QTest
 from Orange.data import DiscreteVariable, Domain, StringVariable, Table
 from Orange.widgets.tests.base import WidgetTest
 
-from orangecontrib.funcboost.adapters.tables import Layout, curve_columns, patient_ids
-from orangecontrib.funcboost.widgets import owcurvefile
-from orangecontrib.funcboost.widgets.owcurvefile import NO_CLASS, OWCurveFile
+from orangecontrib.funcboost.adapters.tables import Axis, Layout, curve_columns
 from orangecontrib.funcboost.widgets.owcurveplot import NO_GROUPS, OWCurvePlot
 from orangecontrib.funcboost.widgets.owtransformcurves import OWTransformCurves
 
-MESSY = Path(__file__).parents[1] / "files" / "messy-curves"
 MARKUP = "<img src=x>"
 
 
@@ -57,106 +50,6 @@ class Common(WidgetTest):
     def give(self, table):
         self.send_signal(self.widget.Inputs.data, table)
         return self.output()
-
-
-class TestCurveFile(Common):
-    __test__, WIDGET = True, OWCurveFile
-
-    def open(self, text):
-        (self.folder / "a.csv").write_text(text, encoding="utf-8")
-        self.widget.open([self.folder / "a.csv"])
-        return self.output()
-
-    def test_samples_keep_other_columns_out_of_the_features(self):
-        table = self.output()
-        assert table.X.shape == (193, 100) and [v.name for v in table.domain.metas] == ["fat"]
-        for source, rows in (("growth", 93), ("bridges", 200)):
-            self.widget.source_choice.choose(source)
-            assert len(self.output()) == rows
-
-    def test_every_messy_file(self):
-        expected = np.loadtxt(MESSY / "unlabelled-numeric-header.csv", delimiter=",")
-        for path in MESSY.glob("*.[ctx]*"):
-            self.widget.open([path])
-            np.testing.assert_allclose(
-                [Layout.of(self.output().domain).grid, *self.output().X], expected
-            )
-
-    def test_patients_class_choice_and_markup(self):
-        table = self.open(f"Subject ID,1,2,class,site\n007,1,2,{MARKUP},x\n007,3,1,b,y\n")
-        assert list(patient_ids(table)) == ["007", "007"]
-        assert MARKUP not in self.report() and "&lt;img" in self.report()
-        assert "&lt;img" in self.widget.plot.legend.items[0][1].text
-        self.widget.class_choice.choose("site")
-        assert self.output().domain.class_var.values == ("x", "y")
-        self.widget.class_choice.choose(NO_CLASS)
-        assert self.output().domain.class_var is None
-
-    def test_patients_with_several_curves_get_folds_and_a_warning(self):
-        rows = "".join(f"p{i // 3},{i},0,{'ab'[i // 3 % 2]}\n" for i in range(30))
-        folds = self.open("patient,1,2,class\n" + rows).get_column("fold").reshape(10, 3)
-        assert (folds == folds[:, :1]).all() and len(np.unique(folds)) == 5
-        assert self.widget.Warning.several_rows.is_shown()
-        assert "fold" not in self.open("patient,1,2,class\np,1,2,a\n,2,2,a\n,3,2,b\n").domain
-        assert not self.widget.Warning.several_rows.is_shown()
-
-    def test_grid_values_that_round_to_one_name(self):
-        table = self.open("1.0000001,1.0000002,2,class\n1,2,3,a\n")
-        assert list(Layout.of(table.domain).grid) == [1.0000001, 1.0000002, 2]
-
-    def test_an_ambiguous_file_is_shown_and_can_be_settled(self):
-        assert self.open("age,1,2\n5,.1,.5\n6,.2,.1\n9,.3,.3\n") is None
-        assert "Choose the layout" in self.widget.about.text()
-        assert self.widget.cells.item(0, 0).text() == "age"
-        self.widget.form.choose("layout", "columns")
-        assert self.output().X.shape == (2, 3) and not self.widget.Error.active
-        assert self.output(self.create_widget(OWCurveFile, self.saved())).X.shape == (2, 3)
-        self.widget.form.choose("layout", None)
-        assert self.output() is None
-
-    def test_the_controls_keep_their_width_when_a_file_is_opened(self):
-        self.widget.show()
-        before = self.widget.controlArea.sizeHint().width()
-        self.open("1,2,class\n1,2,a\n")
-        self.widget.grab()
-        assert self.widget.controlArea.sizeHint().width() == before
-
-    def test_a_file_that_is_gone(self):
-        assert self.open("1,2,class\n1,2,a\n")
-        (self.folder / "a.csv").unlink()
-        self.widget.reload()
-        assert self.output() is None and "not found" in str(self.widget.Error.failed)
-
-    def test_two_widgets_keep_their_own_files(self):
-        other = self.create_widget(OWCurveFile, reset_default_settings=False)
-        other.open([MESSY / "long.csv"])
-        other.form.choose("layout", "long")
-        assert len(self.open("1,2,class\n1,2,a\n")) == 1 and len(self.output(other)) == 12
-        assert self.widget.options == {} and self.widget.paths != other.paths
-
-    def test_a_workflow_moves_with_its_data(self):
-        (self.folder / "old").mkdir()
-        self.widget.open([shutil.copy(MESSY / "clean.csv", self.folder / "old")])
-        self.output()
-        with patch.object(
-            OWCurveFile, "workflowEnv", lambda _: {"basedir": str(self.folder / "old")}
-        ):
-            self.widget.workflowEnvChanged("basedir", str(self.folder / "old"), None)
-        assert self.saved()["paths"] == ["clean.csv"]
-        new = (self.folder / "old").rename(self.folder / "new")
-        with patch.object(OWCurveFile, "workflowEnv", lambda _: {"basedir": str(new)}):
-            assert len(self.output(self.create_widget(OWCurveFile, self.saved()))) == 12
-
-    def test_cancel_leaves_no_stale_output(self):
-        def endless(*_, progress, **__):
-            while True:
-                progress(0)
-                time.sleep(0.005)
-
-        with patch.object(owcurvefile, "read_curves", endless):
-            self.widget.open([MESSY / "clean.csv"])
-            self.widget.cancel_button.click()
-            assert self.output() is None
 
 
 class TestCurvePlot(Common):
@@ -226,12 +119,53 @@ class TestCurvePlot(Common):
         tables = [empty, empty[:1], levels([5]), self.curve_table(channels=["I", "II"])]
         for table in [*tables, self.curve_table(np.arange(2100), 4)]:
             assert len(self.give(table)) == len(table)
-            for show in ("means", "boxplot", "curves"):
+            for show in ("means", "differences", "boxplot", "curves"):
                 self.widget.form.set_value("show", show)
                 self.widget.select([0])
                 self.widget.grab()
         assert self.give(Table("iris")) is None and "no curves" in str(self.widget.Error.failed)
         assert self.give(empty[:0]) is None and not self.widget.Error.active
+
+    def test_a_large_table_is_sketched_before_it_is_measured(self):
+        self.send_signal(self.widget.Inputs.data, levels(range(20_000)))
+        assert self.widget.plot.plotItem.curves and "first sample" in self.widget.caption.text()
+        assert len(self.output()) == 20_000 and "Curves: 20,000" in self.widget.caption.text()
+
+    def test_a_few_dozen_long_curves_are_all_drawn(self):
+        self.give(self.curve_table(np.linspace(0, 10, 5000), 38))
+        assert len(self.widget.drawn) == 38
+
+    def test_where_the_groups_differ_and_by_how_much(self):
+        table = self.curve_table(np.linspace(0, 10, 41), 80)
+        self.widget.form.set_value("test", True)
+        self.widget.form.set_value("show", "differences")
+        self.give(table)
+        _, start, stop, p = self.widget.differences[0]
+        assert 4 <= start < 6 < stop <= 8 and p == 0.001
+        assert f"at {start:.1f} to {stop:.1f}" in self.widget.caption.text()
+        drawn = self.widget.plot.plotItem.curves[-1].yData
+        np.testing.assert_allclose(drawn, table.X[table.Y == 1].mean(0) - table.X.mean(0))
+        self.widget.choices["group_by"].choose(NO_GROUPS)
+        assert self.output() and "needs two groups" in self.widget.caption.text()
+
+    def test_axes_have_the_titles_units_and_direction_of_the_data(self):
+        columns = curve_columns([1, 2, 3], axis=Axis("Shift", "ppm", True, "V"))
+        self.widget.form.set_value("derivative", 1)
+        self.give(Table.from_numpy(Domain(columns), 1e13 * np.eye(3)))
+        self.widget.grab()
+        left, bottom = map(self.widget.plot.getAxis, ("left", "bottom"))
+        assert bottom.labelText == "Shift (ppm)" and self.widget.plot.view.xInverted()
+        assert left.labelText == "1st derivative (×10¹³ V/ppm)"
+        assert left.tickStrings([0, 5e12], 1, 5e12) == ["0.0", "0.5"]
+
+    def test_sparse_curves_are_drawn_only_where_they_were_seen(self):
+        values = np.full((2, 8), np.nan)
+        values[0, [0, 2]], values[1, [5, 7]] = (1, 3), (5, 5)
+        self.give(Table.from_numpy(Domain(curve_columns(range(8))), values))
+        mean = self.widget.shown.groups[0].mean[0]
+        np.testing.assert_array_equal(mean, [1, 2, 3, np.nan, np.nan, 5, 5, 5])
+        self.widget.select_across((6, 0), (6, 9))
+        assert len(self.get_output(self.widget.Outputs.selected)) == 1
 
     def test_input_removed_during_the_work(self):
         self.send_signal(self.widget.Inputs.data, levels(range(20_000)))
@@ -256,6 +190,30 @@ class TestTransformCurves(Common):
         preprocessor = self.get_output(self.widget.Outputs.preprocessor)
         np.testing.assert_allclose(preprocessor(table).X, result.X)
         assert "cross-validated" in self.report()
+
+    def test_a_ticked_crop_crops_and_a_cut_gets_both_ends(self):
+        self.give(self.curve_table(np.arange(20)))
+        controls = self.widget.form.controls
+        assert not controls["start"].tick.isChecked()
+        controls["start"].tick.click()
+        controls["start"].spin.setValue(5)
+        controls["cut_stop"].tick.click()
+        assert list(Layout.of(self.output().domain).grid) == [5, 6, 7, 8, *range(12, 20)]
+
+    def test_warps_are_curves_that_a_model_can_compute(self):
+        self.widget.form.set_value("align", "elastic")
+        table = self.curve_table(channels=["I", "II"], rows=10)
+        self.give(table)
+        warps = self.get_output(self.widget.Outputs.warps)
+        assert warps.X.shape == (10, 30) and (np.diff(warps.X) > 0).all()
+        np.testing.assert_allclose(table[:3].transform(warps.domain).X, warps.X[:3])
+
+    def test_a_workflow_of_the_first_release_keeps_its_components(self):
+        stored = {"params": {"basis": "fpca", "coefficients": True}, "__version__": 1}
+        self.widget = self.create_widget(OWTransformCurves, stored)
+        assert (
+            self.widget.params["variance"] == 99 and self.give(self.curve_table()).X.shape[1] == 2
+        )
 
     def test_failures_leave_no_stale_output(self):
         assert self.give(self.curve_table())

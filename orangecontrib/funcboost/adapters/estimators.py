@@ -203,6 +203,7 @@ class EstimatorLearner(Stored, Learner):
 
     def preprocess(self, data: Table, progress_callback: Callable | None = None) -> Table:
         """Leave out rows with no class, keep the patient out of the features, and preprocess."""
+        data = relearned(data)
         unlabelled = np.isnan(data.Y.reshape(len(data), len(data.domain.class_vars))).all(axis=1)
         if unlabelled.all():
             raise ValueError("There are no rows with a class to learn from.")
@@ -234,6 +235,14 @@ class EstimatorLearner(Stored, Learner):
         defaults = type(self)().params
         changed = (f"{k}={v!r}" for k, v in self.params.items() if repr(v) != repr(defaults[k]))
         return f"{type(self).__name__}({', '.join(changed)})"
+
+
+def relearned(data: Table) -> Table:
+    """Training rows whose computed features owe nothing to the other rows of their table."""
+    for var in data.domain.attributes:
+        if relearn := getattr(var.compute_value, "relearn", None):
+            return relearn(data)
+    return data
 
 
 def _without_names(domain: Domain, model: EstimatorModel) -> Domain:

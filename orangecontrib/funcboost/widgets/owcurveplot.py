@@ -1,10 +1,10 @@
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtGui import QPalette
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -13,13 +13,16 @@ from Orange.widgets.utils.plot import OWPlotGUI
 from Orange.widgets.widget import Input, Msg, Output
 
 from ..adapters.curves.depth import Depths, measure_depths, with_selection
-from ..adapters.curves.groups import CurveGroups
+from ..adapters.curves.differences import LEVEL, Difference, find_differences
+from ..adapters.curves.groups import CurveGroups, span_text
+from ..adapters.tables import Mismatch, listed
 from ..core.curves.picking import Point, crossing, nearest
 from ..core.curves.transform import DERIVATIVES
-from ..core.inputs import Progress
+from ..core.inputs import Progress, part_of
 from ..core.parameters import parameter
-from .plots.curves import MOST_GROUPS, MOST_NAMED, drawable
+from .plots.curves import MOST_GROUPS, MOST_NAMED, drawable, group_entry
 from .plots.selectable import SelectablePlot
+from .plots.style import EVIDENCE_FOR, GREY, text_color
 from .shared.background import BackgroundWidget
 from .shared.choice import NameChoice
 from .shared.controls import ParameterForm, text_label
@@ -27,41 +30,55 @@ from .shared.report import plain
 
 NO_GROUPS = "(no groups)"
 NO_ROWS = np.empty(0, dtype=int)
+SKETCHED = 300  # rows of a large table that are drawn at once, while all are being measured
+PICTURES = {
+    "curves": "Curves",
+    "means": "Means and ranges",
+    "differences": "Differences from the mean",
+    "boxplot": "Functional boxplot",
+}
 
 
 @dataclass
-class View:
-    show: str = parameter(
-        "curves",
-        "Show",
-        choices={"curves": "Curves", "means": "Means and ranges", "boxplot": "Functional boxplot"},
-    )
+class PlotOptions:
+    show: str = parameter("curves", "Show", choices=PICTURES)
     derivative: int = parameter(0, "Derivative", choices=DERIVATIVES)
+    test: bool = parameter(
+        False,
+        "Mark where the groups differ",
+        hint="A permutation test over the whole curve, which keeps each patient's rows together.",
+    )
 
 
 @dataclass(frozen=True)
 class Result:
     depths: Depths
+    differences: list[Difference]
     selected: Table | None
     annotated: Table
 
 
-def with_outputs(depths: Depths, selection: list[int], progress: Progress) -> Result:
+def with_outputs(
+    depths: Depths, differences: list[Difference], selection: list[int], progress: Progress
+) -> Result:
     """Copying many selected curves takes too long for the GUI thread."""
     rows = np.array(selection, dtype=int)
     selected = depths.table[rows] if selection else None
-    return Result(depths, selected, with_selection(depths.table, rows))
+    return Result(depths, differences, selected, with_selection(depths.table, rows))
 
 
 def measure(
-    data: Table, order: int, by: str | None, selection: list[int], progress: Progress
+    table: Table, order: int, test: bool, by: str | None, selection: list[int], progress: Progress
 ) -> Result:
-    return with_outputs(measure_depths(data, order, by, progress), selection, progress)
+    data = CurveGroups.of(table, order, by, part_of(progress, 0, 0.1))
+    depths = measure_depths(table, data, part_of(progress, 0.1, 0.5 if test else 1))
+    differences = find_differences(table, data, part_of(progress, 0.5, 1)) if test else []
+    return with_outputs(depths, differences, selection, progress)
 
 
 class OWCurvePlot(BackgroundWidget):
     name = "Curve Plot"
-    description = "See curves and their derivatives by class, find outliers, and select curves."
+    description = "See curves by class, test where the classes differ, and find outliers."
     icon = "icons/CurvePlot.svg"
     priority = 20
     keywords = "curves, spectra, line plot, functional boxplot, depth, outliers, derivative"
@@ -93,7 +110,8 @@ class OWCurvePlot(BackgroundWidget):
         self.subset: Table | None = None
         self.depths: Depths | None = None
         self.shown: CurveGroups | None = None
-        self.drawn, self._order = NO_ROWS, None
+        self.differences: list[Difference] = []
+        self.drawn, self._measured = NO_ROWS, (0, False)
 
         self.plot = SelectablePlot(self, self.describe)
         self.graph = self.plot  # the name that Orange's tools look for
@@ -102,7 +120,7 @@ class OWCurvePlot(BackgroundWidget):
         self.mainArea.layout().addWidget(self.plot)
 
         box = gui.vBox(self.controlArea, "View")
-        self.form = ParameterForm(View, self.params, self._view_changed)
+        self.form = ParameterForm(PlotOptions, self.params, self._view_changed)
         box.layout().addWidget(self.form)
         self.choices = {}
         for name, label in (("channel", "Channel"), ("group_by", "Group by"), ("only", "Groups")):
@@ -142,11 +160,15 @@ class OWCurvePlot(BackgroundWidget):
         else:
             self._show()
 
+    def _measuring(self) -> tuple[int, bool]:
+        """The options that change more than the picture."""
+        return self.params["derivative"], self.params["test"]
+
     def _view_changed(self) -> None:
-        if self.params["derivative"] != self._order or self.Warning.cancelled.is_shown():
+        if self._measuring() != self._measured or self.Warning.cancelled.is_shown():
             self._measure()
         else:
-            self._draw()
+            self._show()
 
     def _groupings(self) -> list[str]:
         domain = self.data.domain if self.data is not None else None
@@ -154,7 +176,7 @@ class OWCurvePlot(BackgroundWidget):
         return [*(var.name for var in columns if var.is_discrete), NO_GROUPS]
 
     def _measure(self) -> None:
-        self.depths, self._order = None, self.params["derivative"]
+        self.depths, self._measured = None, self._measuring()
         self._show()
         if not self.data:
             self.cancel()
@@ -162,11 +184,22 @@ class OWCurvePlot(BackgroundWidget):
         else:
             by = self.group_by if self.group_by in self._groupings() else None
             by = "" if by == NO_GROUPS else by
-            self.compute(measure, self.data, self._order, by, self.selection)
+            if len(self.data) > 10 * SKETCHED:
+                self._sketch(self.data, by)
+            self.compute(measure, self.data, *self._measured, by, self.selection)
+
+    def _sketch(self, data: Table, by: str | None) -> None:
+        some = data[np.linspace(0, len(data) - 1, SKETCHED).astype(int)]
+        with suppress(Mismatch):  # the work itself reports it
+            groups = CurveGroups.of(some, self.params["derivative"], by)
+            channel = groups.channels.index(self.channel) if self.channel in groups.channels else 0
+            self.plot.show_groups(groups, channel)
+            self.caption.setText(f"A first sample. Measuring all {len(data):,} curves…")
 
     def on_done(self, result: Result | None) -> None:
-        if (depths := result.depths if result else None) is not self.depths:
-            self.depths = depths
+        if result is None or result.depths is not self.depths:
+            self.depths = result.depths if result else None
+            self.differences = result.differences if result else []
             self._show()
         self.Outputs.selected.send(result.selected if result else None)
         self.Outputs.data.send(result.annotated if result else None)
@@ -222,6 +255,9 @@ class OWCurvePlot(BackgroundWidget):
         if show == "boxplot":
             self._draw_boxplots(self.shown)
             marked = [self._mark(self.shown, outliers, 1, Qt.DashLine)]
+        elif show == "differences":
+            self._draw_differences(self.shown)
+            marked = [NO_ROWS]
         else:
             faint = len(subset) + len(selected) > 0
             marked = [self.plot.show_groups(self.shown, self._channel, show == "curves", faint)]
@@ -235,11 +271,13 @@ class OWCurvePlot(BackgroundWidget):
             "In the subset": subset,
             "Selected": selected,
         }
-        lines = [f"{label}: {len(found):,}." for label, found in counts.items() if len(found)]
+        lines = [
+            "   ".join(f"{name}: {len(found):,}" for name, found in counts.items() if len(found))
+        ]
         if sampled:
-            lines.append(
-                f"{len(marked[0])} are drawn, over the range of all. A line selects among all."
-            )
+            lines.append(f"The plot shows a sample of {len(marked[0])}. A line selects among all.")
+        if self.params["test"]:
+            lines.append(self._draw_test(self.shown))
         if len(self.shown.groups) > (most := MOST_GROUPS if show == "curves" else MOST_NAMED):
             lines.append(f"Only {most} groups are drawn. Choose any other under Groups.")
         if show == "boxplot":
@@ -247,18 +285,55 @@ class OWCurvePlot(BackgroundWidget):
                 "Line: the deepest curve. Dark band: the central half. Light band: "
                 "all but the outliers, which are dashed."
             )
-        self.caption.setText(" ".join(lines))
+        self.caption.setText("\n".join(lines))
+
+    def _draw_test(self, data: CurveGroups) -> str:
+        """Shades the stretches where the groups differ, and says what the test found."""
+        assert self.depths
+        if sum(group.value is not None for group in self.depths.data.groups) < 2:
+            return "The test needs two groups. Choose a column under Group by."
+        level = f"p ≤ {LEVEL} over the whole curve"
+        if not self.differences:
+            return f"The groups' means differ nowhere at {level}."
+        spans = []
+        for channel, start, stop, p in self.differences:
+            if channel == self._channel:
+                spans.append(span_text(start, stop, data.grid, data.axis.unit))
+                self.plot.add_stretch(start, stop, EVIDENCE_FOR, 60, f"p ≤ {p:.3f}")
+        self.plot.set_legend([*self.plot.plotItem.key.entries, ("differ", EVIDENCE_FOR, None)])
+        others = sorted({each.channel for each in self.differences} - {self._channel})
+        places = [f"at {listed(spans)}"] if spans else []
+        if others:
+            places.append(f"in {listed([data.channels[channel] for channel in others], 12)}")
+        return f"The groups' means differ ({level}) {', and '.join(places)}."
+
+    def _level(self) -> np.ndarray | float:
+        """What is subtracted from every curve on show."""
+        if self.depths and self.depths.data.groups and self.params["show"] == "differences":
+            return self.depths.data.mean[self._channel]
+        return 0.0
+
+    def _draw_differences(self, data: CurveGroups) -> None:
+        self.plot.start(data, self._channel)
+        title = f"{data.value_title(self._channel)} less the overall mean"
+        self.plot.set_y_axis(title, data.axis.value_unit)
+        self.plot.add_curves(data.grid, np.zeros(len(data.grid)), GREY)
+        level = self._level()
+        for group in data.groups[:MOST_NAMED]:
+            self.plot.add_bold(
+                data.grid, group.mean[self._channel] - level, group_entry(data, group)
+            )
 
     def _draw_boxplots(self, data: CurveGroups) -> None:
         assert self.depths
         self.plot.start(data, self._channel)
         for group in data.groups[:MOST_NAMED]:
-            box = self.depths.boxplots[group]
+            box, entry = self.depths.boxplots[group], group_entry(data, group)
             for (low, high), alpha in ((box.whiskers, 30), (box.central, 75)):
                 self.plot.add_band(
-                    data.grid, low[self._channel], high[self._channel], group.color, alpha
+                    data.grid, low[self._channel], high[self._channel], entry.color, alpha
                 )
-            self.plot.add_bold(data.grid, box.deepest[self._channel], group.color)
+            self.plot.add_bold(data.grid, box.deepest[self._channel], entry)
 
     def _mark(
         self,
@@ -269,11 +344,11 @@ class OWCurvePlot(BackgroundWidget):
         ink: bool = False,
     ) -> np.ndarray:
         """Draws some curves over the rest, in their groups' colors or in the color of text."""
-        rows = drawable(rows, data.grid, share=0.4)
-        parts = [(g.color, rows[np.isin(rows, g.rows)]) for g in data.groups if len(rows)]
-        for color, own in [(self.palette().color(QPalette.Text).getRgb(), rows)] if ink else parts:
+        rows = drawable(rows, data, share=0.4)
+        parts = [(group_entry(data, g).color, rows[np.isin(rows, g.rows)]) for g in data.groups]
+        for color, own in [(text_color(self), rows)] if ink else parts:
             if len(own):
-                curves = data.curves[own, self._channel]
+                curves = data.lines(own, self._channel) - self._level()
                 self.plot.add_curves(
                     data.grid, curves, color, 200 if ink else 255, width, style
                 ).setZValue(2)
@@ -282,7 +357,8 @@ class OWCurvePlot(BackgroundWidget):
     def _row_at(self, point: Point, reach: Point) -> int | None:
         if self.shown is None:
             return None
-        found = nearest(self.shown.curves[self.drawn, self._channel], self.shown.grid, point, reach)
+        lines = self.shown.lines(self.drawn, self._channel) - self._level()
+        found = nearest(lines, self.shown.grid, point, reach)
         return None if found is None else int(self.drawn[found])
 
     def describe(self, point: Point, reach: Point) -> str:
@@ -300,8 +376,9 @@ class OWCurvePlot(BackgroundWidget):
 
     def select_across(self, one: Point, other: Point, keys: Any = Qt.NoModifier) -> None:
         if self.shown:
-            crossed = crossing(self.shown.curves[:, self._channel], self.shown.grid, one, other)
-            self.select(crossed[np.isin(crossed, self._rows())].tolist(), keys)
+            rows = self._rows()
+            lines = self.shown.lines(rows, self._channel) - self._level()
+            self.select(rows[crossing(lines, self.shown.grid, one, other)].tolist(), keys)
 
     def select_outliers(self) -> None:
         self.select(self._outliers().tolist())
@@ -320,7 +397,7 @@ class OWCurvePlot(BackgroundWidget):
         if chosen != before:
             self.selection, self.selected_among = sorted(chosen), len(self.depths.table)
             self._draw()
-            self.compute(with_outputs, self.depths, self.selection)
+            self.compute(with_outputs, self.depths, self.differences, self.selection)
 
     def send_report(self) -> None:
         choices = {"Channel": "channel", "Group by": "group_by", "Groups": "only"}

@@ -19,14 +19,13 @@ class Depths:
     table: Table  # its last two metas are the depth and the flag
 
 
-def measure_depths(table: Table, order: int, by: str | None, progress: Progress) -> Depths:
-    data = CurveGroups.of(table, order, by, part_of(progress, 0, 0.2))
+def measure_depths(table: Table, data: CurveGroups, progress: Progress) -> Depths:
     boxplots = {}
-    columns, done = np.full((len(table), 2), np.nan), 0.2
+    columns, done = np.full((len(table), 2), np.nan), 0.0
     for group in data.groups:
-        share = 0.8 * len(group.rows) / len(table)
+        share = len(group.rows) / len(table)
         step, done = part_of(progress, done, done + share), done + share
-        box = boxplots[group] = functional_boxplot(data.curves[group.rows], data.grid, step)
+        box = boxplots[group] = functional_boxplot(data.filled(group), data.grid, step)
         columns[group.rows] = np.column_stack([box.depth, box.outliers])
 
     added = [

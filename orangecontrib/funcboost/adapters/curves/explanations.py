@@ -10,7 +10,7 @@ from Orange.data.util import get_unique_names
 from ...core.boosting import explain
 from ...core.inputs import Progress, no_progress, part_of
 from ..models import CurveModel
-from .groups import CurveGroups
+from .groups import CurveGroups, grouping
 
 ORDERS = ("Curve", "1st derivative", "2nd derivative")
 SIMILAR = 5
@@ -40,9 +40,7 @@ class Explanation:
         curves, _ = model.inputs(features)
         shaped = curves.reshape(len(data), len(layout.channels), len(layout.grid))
         groups = [
-            CurveGroups.of_values(
-                shaped, layout.grid, layout.channels, data, order, progress=part_of(progress, 0, 0)
-            )
+            CurveGroups.of_values(shaped, layout, *grouping(data), order, part_of(progress, 0, 0))
             for order in range(len(ORDERS))
         ]
         if not groups[0].groups:
@@ -56,7 +54,7 @@ class Explanation:
         for start in range(0, len(data), step):
             progress(0.3 + 0.7 * start / len(data))
             rows = slice(start, start + step)
-            predicted[rows] = model.predict(features[rows]).argmax(axis=1)
+            predicted[rows] = model.predict(features[rows])[1].argmax(axis=1)
             if hardness is not None:
                 hardness[rows] = estimator.hardness(curves[rows], y[rows])
         if hardness is not None:
@@ -101,7 +99,7 @@ class Verdict:
         curve = curves[0].reshape(-1, len(grid))
         if np.isnan(curve).all(axis=1).any():
             raise ValueError("The chosen curve has no values. Choose another.")
-        chances = model.predict(features)[0]
+        chances = model.predict(features)[1][0]
         value = int(chances.argmax())
         index = list(model.estimator.classes_).index(value)
         extra = others["extra"][0] if others else None

@@ -4,39 +4,94 @@ from typing import Any
 
 import joblib
 import numpy as np
-from Orange.data import ContinuousVariable, Domain, Table
+from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.data.util import SharedComputeValue, get_unique_names
 from Orange.preprocess import Preprocess
 from scipy import sparse
 
 from ...core.curves.transform import CurveTransform
 from ...core.inputs import Progress, no_progress, part_of
-from ...saved import Stored
-from ..tables import Layout, curve_columns
+from ...saved import State, Stored
+from ..tables import Axis, Layout, curve_columns
+from .groups import derivative_axis
 
 _COEFFICIENTS = {"bspline": "B-spline ", "fourier": "Fourier ", "fpca": "PC"}
+_PROBES = 12  # training curves that are kept, to tell whether another grid is fine enough
 
 
 class FittedTransform(Stored):
-    """The step that all the columns of a transformed table share."""
+    """The step that all the columns of a transformed table share.
 
-    def __init__(self, source: Layout, estimator: CurveTransform):
+    If it learned from the rows, it keeps them for `_relearned` as long as Orange runs: `given` is
+    the table that it was fitted to, and `made` are the values that it made of it.
+    """
+
+    VERSION = 2
+    given: Table | None = None
+    made: np.ndarray
+
+    def __init__(self, source: Layout, estimator: CurveTransform, curves: np.ndarray):
         self.source, self.estimator = source, estimator
+        self.probes = curves[:: len(curves) // _PROBES + 1].copy()
         # Orange compares this object once for each column, so that must be quick.
         self.fingerprint = joblib.hash(vars(estimator))
 
+    @classmethod
+    def upgrade(cls, state: State, version: int) -> State:
+        return super().upgrade(state, version) | {"probes": None}
+
+    def __getstate__(self) -> State:
+        return {name: value for name, value in vars(self).items() if name not in ("given", "made")}
+
     def __call__(self, table: Table, progress: Progress = no_progress) -> np.ndarray:
-        result = self.estimator.transform(self.source.values(table), progress)
+        if self.source.variables[0] not in table.domain and (origin := _origin(table)):
+            table = origin[1]
+        curves = self.source.values(table, self.probes, self._response)
+        result = self.estimator.transform(curves, progress)
         return result.reshape(len(result), int(np.prod(result.shape[1:])))
 
-    def names(self) -> list[str]:
-        estimator, channels = self.estimator, self.source.channels
-        if not estimator.gives_coefficients:
-            return [var.name for var in curve_columns(estimator.grid_, channels)]
+    def _response(self, curves: np.ndarray) -> np.ndarray:
+        result = self.estimator.transform(curves)
+        if not self.estimator.gives_coefficients:
+            return result
+        spread = np.nanstd(self.estimator.transform(self.probes), axis=0)
+        return result / np.where(spread > 0, spread, 1)  # a learner may rely on the smallest
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        return ("",) if self.estimator.warps else self.source.channels
+
+    @property
+    def axis(self) -> Axis:
+        estimator, axis = self.estimator, self.source.axis
+        if estimator.warps or estimator.scale:
+            return axis._replace(value_unit=axis.unit if estimator.warps else "")
+        return derivative_axis(axis, estimator.derivative)
+
+    @property
+    def mark(self) -> str:
+        """Equal only for curves that mean the same, also after they were saved to a file."""
+        steps = [f"{step}: {text}" for step, text in self.estimator.changes().items()]
+        if steps and self.estimator.learns:
+            steps.append(f"fit {self.fingerprint[:8]}")
+        elif steps:  # what most steps give depends on the range that they saw
+            steps.append("from {:.4g} to {:.4g}".format(*self.estimator.grid_[[0, -1]]))
+        return "; ".join(filter(None, [self.source.transform, *steps]))
+
+    def columns(self, taken: list[str]) -> list[ContinuousVariable]:
+        estimator = self.estimator
+        if estimator.gives_coefficients:
+            plain = [
+                ContinuousVariable(f"{channel} {_COEFFICIENTS[estimator.basis]}{i + 1}".strip())
+                for channel, functions in zip(self.channels, estimator.functions_, strict=True)
+                for i in range(len(functions))
+            ]
+        else:
+            plain = curve_columns(estimator.grid_, self.channels, self.axis, self.mark)
+        names = get_unique_names(taken, [var.name for var in plain])
         return [
-            f"{channel} {_COEFFICIENTS[estimator.basis]}{i + 1}".strip()
-            for channel, functions in zip(channels, estimator.functions_, strict=True)
-            for i in range(len(functions))
+            var.copy(TransformedColumn(self, index), name=name)
+            for index, (var, name) in enumerate(zip(plain, names, strict=True))
         ]
 
     def __eq__(self, other: object) -> bool:
@@ -58,6 +113,10 @@ class TransformedColumn(Stored, SharedComputeValue):
     def compute(self, data: Table, shared_data: np.ndarray) -> np.ndarray:
         return shared_data[:, self.index]
 
+    def relearn(self, table: Table) -> Table:
+        """Our learners and Diagnostic Test call this with their training rows."""
+        return _relearned(table)
+
     def __eq__(self, other: Any) -> bool:
         return super().__eq__(other) and self.index == other.index
 
@@ -66,37 +125,109 @@ class TransformedColumn(Stored, SharedComputeValue):
 
 
 class TransformCurves(Stored, Preprocess):
-    """Takes the parameters of `CurveTransform`, and fits it anew to each table it is called on."""
+    """An Orange preprocessor that fits a `CurveTransform` anew to each table it is called on.
+
+    Parameters
+    ----------
+    **params
+        Those of `CurveTransform`, but for the grid, which the table gives.
+    """
+
+    VERSION = 2
 
     def __init__(self, **params: Any):
         self.params = params
+
+    @classmethod
+    def upgrade(cls, state: State, version: int) -> State:
+        return {"params": CurveTransform.DEFAULTS_OF_VERSION_1 | state["params"]}
 
     def __call__(self, data: Table) -> Table:
         return self.fit_transform(data)[1]
 
     def fit_transform(
         self, data: Table, progress: Progress = no_progress
-    ) -> tuple[CurveTransform, Table]:
-        source = Layout.of(data.domain)
+    ) -> tuple[FittedTransform, Table]:
+        """The fitted step, and the table that it makes of `data`."""
+        layout = Layout.of(data.domain)
+        # Only the points that the steps read become the source, so new data needs no others.
+        kept, _ = CurveTransform(**self.params).select_points(layout.grid)
+        columns = np.array(layout.variables, dtype=object).reshape(len(layout.channels), -1)
+        source = Layout(layout.grid[kept], layout.channels, columns[:, kept].ravel().tolist())
+        curves = source.values(data)
         estimator = CurveTransform(grid=source.grid, **self.params)
-        estimator.fit(source.values(data), progress=part_of(progress, 0, 0.3))
-        shared, others = FittedTransform(source, estimator), source.others
-        values = shared(data, part_of(progress, 0.3, 1))
-        if others:
-            kept = data.X[:, [data.domain.index(var) for var in others]]
-            values = np.hstack([values, kept.toarray() if sparse.issparse(kept) else kept])
-        taken = [var.name for var in others + data.domain.class_vars + data.domain.metas]
-        columns = [
-            ContinuousVariable(name, compute_value=TransformedColumn(shared, index))
-            for index, name in enumerate(get_unique_names(taken, shared.names()))
-        ]
-        domain = Domain([*columns, *others], data.domain.class_vars, data.domain.metas)
-        weights = data.W if data.has_weights() else None
-        table = Table.from_numpy(
-            domain, values, data.Y, data.metas, weights, data.attributes, data.ids
-        )
-        table.name = data.name
-        return estimator, table
+        estimator.fit(curves, progress=part_of(progress, 0, 0.3))
+        step = FittedTransform(source, estimator, curves)
+        values = step(data, part_of(progress, 0.3, 1))
+        if estimator.learns or _origin(data[:1]):
+            step.given, step.made = data, values
+        taken = [var.name for var in layout.others + data.domain.class_vars + data.domain.metas]
+        return step, _with_features(data, step.columns(taken), values, list(layout.others))
 
     def __repr__(self) -> str:
         return f"TransformCurves({', '.join(f'{k}={v!r}' for k, v in self.params.items())})"
+
+
+def _relearned(table: Table) -> Table:
+    """The table as it would be had Transform Curves seen only its rows.
+
+    Training rows that were drawn from a transformed table thus owe nothing to its other rows,
+    which a model of the result can still score. Any other table is returned as it is.
+    """
+    if (origin := _origin(table)) is None:
+        return table
+    step, given = origin
+    earlier = _relearned(given)
+    if earlier is given and given is step.given:
+        return table
+    params = step.estimator.get_params()
+    del params["grid"]
+    new_step, new = TransformCurves(**params).fit_transform(earlier)
+    old = {var.name for var in table.domain.attributes if _step_of(var) is step}
+    whole = len(old) == step.made.shape[1]  # or else the user chose among the columns
+    chosen = [
+        (index, var)
+        for index, var in enumerate(new.domain.attributes)
+        if _step_of(var) is new_step and (whole or var.name in old)
+    ]
+    others = [var for var in table.domain.attributes if var.name not in old]
+    values = new.X[:, [index for index, _ in chosen]]
+    return _with_features(table, [var for _, var in chosen], values, others)
+
+
+def _step_of(variable: Variable) -> Any:
+    return getattr(variable.compute_value, "compute_shared", None)
+
+
+def _origin(table: Table) -> tuple[FittedTransform, Table] | None:
+    """The step that made this table's curves, and the same rows before it, if it kept them."""
+    for position, var in enumerate(table.domain.attributes):
+        step = _step_of(var)
+        if isinstance(step, FittedTransform) and step.given is not None:
+            if np.array_equal(table.ids, step.given.ids):
+                rows = np.arange(len(table))
+                given = step.given
+            else:
+                order = step.given.ids.argsort()
+                rows = order[step.given.ids.searchsorted(table.ids, sorter=order) % len(order)]
+                given = step.given[rows]
+            made = step.made[rows, var.compute_value.index]
+            untouched = np.array_equal(table.get_column(position), made, equal_nan=True)
+            return (step, given) if untouched and np.array_equal(table.ids, given.ids) else None
+    return None
+
+
+def _with_features(
+    table: Table, columns: list[ContinuousVariable], values: np.ndarray, others: list[Variable]
+) -> Table:
+    """The table's rows with new features, followed by `others` of its own."""
+    if others:
+        kept = table.X[:, [table.domain.index(var) for var in others]]
+        values = np.hstack([values, kept.toarray() if sparse.issparse(kept) else kept])
+    domain = Domain([*columns, *others], table.domain.class_vars, table.domain.metas)
+    weights = table.W if table.has_weights() else None
+    result = Table.from_numpy(
+        domain, values, table.Y, table.metas, weights, table.attributes, table.ids
+    )
+    result.name = table.name
+    return result

@@ -20,12 +20,12 @@ def _span(
         return np.full(len(curves), np.nan), np.full(len(curves), np.nan)
     ends = [_at(curves, grid, x) - slope * (x - start) for x in (first, last)]
     inside = slice(np.searchsorted(grid, first, "right"), np.searchsorted(grid, last))
-    low, high = np.minimum(*ends), np.maximum(*ends)
+    low, high = np.fmin(*ends), np.fmax(*ends)
     step = 50_000 // len(grid) + 1  # rows that fit the processor's cache
     for rows in (slice(row, row + step) for row in range(0, len(curves), step)):
         between = curves[rows, inside] - slope * (grid[inside] - start)
-        low[rows] = np.minimum(low[rows], between.min(axis=1, initial=np.inf))
-        high[rows] = np.maximum(high[rows], between.max(axis=1, initial=-np.inf))
+        low[rows] = np.fmin(low[rows], np.fmin.reduce(between, axis=1, initial=np.inf))
+        high[rows] = np.fmax(high[rows], np.fmax.reduce(between, axis=1, initial=-np.inf))
     return low, high
 
 

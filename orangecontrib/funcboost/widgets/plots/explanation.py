@@ -9,7 +9,7 @@ from Orange.widgets.visualize.utils.plotutils import PlotItem
 from ...adapters.curves.explanations import ORDERS, Explanation, Verdict
 from ...core.curves.grid import derivative
 from ..shared.report import plain
-from .curves import CurvePlot, CurveView
+from .curves import CurvePlot, CurveView, group_entry
 
 TELLING, FOR, AGAINST = (240, 170, 20), (40, 160, 80), (170, 70, 200)
 ORDER_COLORS = (130, 130, 130), (0, 150, 160), (200, 110, 0)
@@ -32,7 +32,7 @@ class ExplanationPlot(CurvePlot):
         self.strip_legend.anchor((0, 0), (0, 0))
         for plot in self.plotItem, self.strip:
             plot.getAxis("left").setWidth(70)
-        self.plotItem.layout.addItem(self.strip, 4, 0, 1, 3)
+        self.plotItem.layout.addItem(self.strip, 5, 0, 1, 3)
 
     def show_explanation(
         self, explanation: Explanation | None, verdict: Verdict | None, channel: int, order: int
@@ -49,14 +49,16 @@ class ExplanationPlot(CurvePlot):
         self.setLabel(
             "left", plain(", ".join(filter(None, [data.channels[channel], ORDERS[order]])))
         )
-        legend = [(group.name, group.color) for group in data.groups]
+        legend = [group_entry(data, group) for group in data.groups]
         ink = self.palette().color(QPalette.Text)
         if verdict is None:
             legend.insert(0, ("tells classes apart", TELLING))
         else:
             for group in data.groups:
                 if len(rows := np.intersect1d(group.rows, verdict.similar)):
-                    self.add_curves(data.grid, data.curves[rows, channel], group.color)
+                    self.add_curves(
+                        data.grid, data.curves[rows, channel], group_entry(data, group).color
+                    )
             own = derivative(verdict.curve[channel], data.grid, order)
             self.add_curves(data.grid, own, ink.getRgb(), width=2).setZValue(2)
             legend[:0] = [("this curve", ink.getRgb()[:3]), ("for", FOR), ("against", AGAINST)]

@@ -78,7 +78,7 @@ class TitledAxis(AxisItem):
 
     def setRange(self, low: float, high: float) -> None:
         super().setRange(low, high)
-        largest = max(abs(low), abs(high))
+        largest = self.scale * max(abs(low), abs(high))
         plain_enough = self.logMode or not largest or 5e-3 <= largest < 1e6
         power = 0 if plain_enough else floor(log10(largest))
         if power != self._power:
@@ -175,5 +175,7 @@ class Panel(PlotItem):
 class StyledPlot(PlotWidget):
     """A widget around one `Panel`, whose methods pyqtgraph lets it share."""
 
+    PANEL: type[Panel] = Panel
+
     def __init__(self, parent: QWidget | None = None, view: pg.ViewBox | None = None):
-        super().__init__(parent, plotItem=Panel(view))
+        super().__init__(parent, plotItem=self.PANEL(view))
