@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..signals.boundaries import Boundaries
-from ..signals.waves import across_leads, amplitudes, intervals
+from ..signals.waves import across_leads, amplitudes, intervals, restlessness
 
 INTERVALS = {
     "heart rate": "/min",
@@ -72,6 +72,7 @@ RHYTHM = {
     "atrial wave share": "%",
     "atrial wave size": "mV",
     "unconducted P pattern": "",
+    "wave after T": "%",
 }
 EACH_LEAD = {
     "P": "mV",
@@ -112,6 +113,7 @@ def measure_ecg(
     each = amplitudes(beat, boundaries)
     whole = rhythm | intervals(boundaries, 60 / rhythm["heart rate"])
     whole |= across_leads(beat, names, boundaries, each)
+    whole |= restlessness(beat, boundaries, rhythm["RR"] / 1000)
     by_lead = np.full((len(EACH_LEAD), len(leads)), np.nan, np.float32)
     missing = np.full(len(names), np.nan)
     by_lead[:, sound] = [each.get(name, missing) for name in EACH_LEAD]

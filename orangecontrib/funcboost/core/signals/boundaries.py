@@ -9,8 +9,9 @@ from .dominant import BEFORE, QRS
 from .strip import RATE, samples
 
 QRS_ONSET, QRS_END = 0.04, 0.025  # the slope at which the QRS fades, as a share of its steepest
-T_END, P_EDGE = 0.2, 0.25  # likewise for the last limb of T, and for the limbs of P
-QUIET = samples(0.012)  # a slope must stay low for so long to end the QRS
+T_END, P_EDGE = 0.17, 0.25  # likewise for the last limb of T, and for the limbs of P
+P_HALF = samples(0.06)  # half of a P wave
+QUIET = samples(0.008)  # a slope must stay low for so long to end the QRS
 LEVEL = slice(-samples(0.02), -samples(0.004))  # from the QRS's onset: the isoelectric level
 
 
@@ -44,12 +45,13 @@ def find_boundaries(median: np.ndarray, interval: float) -> Boundaries:
     onset, end = _qrs(median, cycle)
     beat = levelled(median, (onset - BEFORE) / RATE)
     t_peak, t_end = _t_wave(beat, onset, end, cycle)
-    earliest = np.nanmax([onset - samples(0.42), t_end - cycle, end - cycle + samples(0.1), 0])
+    last_beat = np.nanmax([end + samples(0.1), t_peak + P_HALF, t_end - samples(0.02)]) - cycle
+    earliest = max(onset - samples(0.4), last_beat, 0)
     p_onset, p_end = _p_wave(beat, round(earliest), round(onset))
     return Boundaries(*(np.array([p_onset, p_end, onset, end, t_peak, t_end]) - BEFORE) / RATE)
 
 
-def _speed(waves: np.ndarray, smoothing: float) -> np.ndarray:
+def vector_speed(waves: np.ndarray, smoothing: float) -> np.ndarray:
     """How fast the heart's vector moves at each sample."""
     slopes = gaussian_filter1d(waves, smoothing * RATE, order=1, mode="nearest", truncate=3)
     return np.sqrt(np.einsum("lt,lt->t", slopes, slopes))
@@ -69,7 +71,7 @@ def _fade(speed: np.ndarray, limit: float, quiet: int = 1) -> float:
 def _qrs(median: np.ndarray, cycle: float) -> tuple[float, float]:
     reach = int(min(samples(0.18), cycle / 2))
     first = BEFORE - reach
-    speed = _speed(median[:, first : BEFORE + reach + 1], 0.005)
+    speed = vector_speed(median[:, first : BEFORE + reach + 1], 0.007)
     core = speed[max(0, reach - samples(0.07)) : reach + samples(0.07)]
     steep = np.flatnonzero(core > 0.5 * core.max()) + max(0, reach - samples(0.07))
     floor = np.sort(speed)[len(speed) // 5]
@@ -82,7 +84,7 @@ def _qrs(median: np.ndarray, cycle: float) -> tuple[float, float]:
 def _t_wave(beat: np.ndarray, onset: float, end: float, cycle: float) -> tuple[float, float]:
     """The peak and the end of T."""
     first = round(end) + samples(0.03)
-    longest = min(0.62 * (cycle / RATE) ** 0.5 * RATE, cycle - samples(0.04))
+    longest = min(0.6 * (cycle / RATE) ** 0.5 * RATE, cycle - samples(0.04))
     last = min(round(onset + longest), beat.shape[1])
     if last - first < samples(0.06):
         return np.nan, np.nan
@@ -90,32 +92,34 @@ def _t_wave(beat: np.ndarray, onset: float, end: float, cycle: float) -> tuple[f
     # Against the chord, so that a shifted ST segment is not taken for the peak.
     bulge = wave - np.linspace(wave[:, 0], wave[:, -1], wave.shape[1], axis=1)
     height = np.einsum("lt,lt->t", bulge, bulge)
-    peak = int(height[: max(samples(0.04), len(height) - samples(0.06))].argmax())
-    speed = _speed(wave, 0.012)
+    latest = min(len(height) - samples(0.06), int(onset + cycle) - samples(0.24) - first)
+    peak = int(height[: max(samples(0.1), latest)].argmax())
+    speed = vector_speed(wave, 0.015)
     steepest = peak + int(speed[peak : peak + samples(0.1)].argmax())
     floor = speed[steepest:].min()
     limit = floor + T_END * (speed[steepest] - floor)
     return first + peak, first + steepest + _fade(speed[steepest:], limit)
 
 
-def _p_wave(beat: np.ndarray, first: int, qrs_onset: int) -> tuple[float, float]:
-    """The onset and the end of the largest wave between the last T and the QRS."""
-    wave = beat[:, first : max(0, qrs_onset - samples(0.008))]
-    half = samples(0.052)
-    if wave.shape[1] < samples(0.07):
+def _p_wave(beat: np.ndarray, earliest: int, qrs_onset: int) -> tuple[float, float]:
+    """The onset and the end of the largest hump after `earliest` and before the QRS."""
+    wave = beat[:, : qrs_onset - samples(0.008)]
+    latest = wave.shape[1] - samples(0.016)
+    if earliest >= latest:
         return np.nan, np.nan
     smooth = gaussian_filter1d(wave, 0.008 * RATE, mode="nearest", truncate=3)
-    clock = np.arange(wave.shape[1])
-    sides = smooth.take(clock - half, 1, mode="clip") + smooth.take(clock + half, 1, mode="clip")
-    height = ((smooth - sides / 2) ** 2).sum(axis=0)
-    inner = height[samples(0.024) : -samples(0.016)]
-    peak = samples(0.024) + int(inner.argmax())
-    speed = _speed(wave, 0.008)
+    clock = np.arange(earliest, latest)
+    rise, fall = (
+        smooth[:, clock] - smooth.take(clock + side, 1, mode="clip") for side in (-P_HALF, P_HALF)
+    )
+    # A hump stands out on both sides, and the tail of the last T wave does not.
+    peak = earliest + int((rise * fall).clip(0).sum(axis=0).argmax())
+    speed = vector_speed(wave, 0.008)
     edges = []
     for limb in (speed[peak::-1], speed[peak:]):
-        limb = limb[: samples(0.11)]
-        steepest = int(limb[: samples(0.06)].argmax())
+        limb = limb[: 2 * P_HALF + 2]
+        steepest = int(limb[:P_HALF].argmax())
         floor = limb[steepest:].min()
         limit = floor + P_EDGE * (limb[steepest] - floor)
         edges.append(steepest + _fade(limb[steepest:], limit, 2))
-    return first + peak - edges[0], first + peak + edges[1]
+    return peak - edges[0], peak + edges[1]

@@ -82,6 +82,9 @@ def p_wave_constancy(dominant: DominantBeat, boundaries: Boundaries) -> dict[str
     interval = middle(np.diff(dominant.samples))
     after_t = np.nan_to_num(boundaries.t_end * RATE + BEFORE - interval)
     first = int(min(max(onset - P_WINDOW[0], after_t), onset - samples(0.12)))
+    if np.isfinite(boundaries.p_onset):  # after a long PR, the wave lies before the usual window
+        first = min(first, sample_at(boundaries.p_onset))
+    first = max(first, 0)
     chosen = dominant.members & (dominant.samples > BEFORE - first)
     if chosen.sum() < 2:
         return {}

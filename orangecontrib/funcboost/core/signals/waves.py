@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .boundaries import Boundaries, sample_at
+from .boundaries import Boundaries, sample_at, vector_speed
+from .dominant import AFTER
 from .strip import RATE, samples
 
 FRONTAL = {"I": 0, "II": 60, "III": 120, "aVR": -150, "aVL": -30, "aVF": 90}  # degrees
@@ -92,6 +93,18 @@ def across_leads(
     found["Cornell"] = height.get("aVL", np.nan) + depth.get("V3", np.nan)
     found["right Sokolow-Lyon"] = height.get("V1", np.nan) + depth.get("V5", np.nan)
     return found | _sharpness(beat, boundaries)
+
+
+def restlessness(beat: np.ndarray, boundaries: Boundaries, interval: float) -> dict[str, float]:
+    """Waves where the heart should rest: those of flutter, or a P wave that was not conducted."""
+    start = np.fmin(boundaries.p_onset, boundaries.qrs_onset)
+    rest = np.array([boundaries.t_end + 0.03, min(interval + start - 0.03, AFTER / RATE)])
+    if not rest[1] - rest[0] > 0.04:
+        return {}
+    speed = vector_speed(beat, 0.008)
+    atrial = speed[max(0, sample_at(start - 0.1)) : sample_at(boundaries.qrs_onset - 0.02)]
+    fastest = speed[sample_at(rest[0]) : sample_at(rest[1])].max()
+    return {"wave after T": 100 * fastest / (atrial.max() + 1e-9)}
 
 
 def _sharpness(beat: np.ndarray, boundaries: Boundaries) -> dict[str, float]:
