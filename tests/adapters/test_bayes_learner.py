@@ -7,14 +7,8 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from Orange.evaluation import AUC, CrossValidation
 
 from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
-from orangecontrib.funcboost.adapters.diagnosis.patient_report import PatientReports
-from orangecontrib.funcboost.adapters.ecg.heartbeats import BeatReader
-from orangecontrib.funcboost.adapters.ecg.tables import import_ecg
-from orangecontrib.funcboost.adapters.learners import KernelNeighborsLearner
 from orangecontrib.funcboost.core import RegularizedNB
 from orangecontrib.funcboost.core.bayes.simulate import simulate_counts
-from orangecontrib.funcboost.core.ecg.heartbeats import BeatCutter
-from orangecontrib.funcboost.core.files.ecg_folder import SIMULATED
 
 X, y, INFORMATIVE = simulate_counts(80, 60, diseases=2, features=30, informative=4, effect=0.7)
 FEATURES = [ContinuousVariable(f"word {j}") for j in range(30)]
@@ -69,6 +63,37 @@ def test_the_cut_down_table_carries_its_exposure():
     assert np.abs(refitted(DATA, model.Probs) - model(DATA, model.Probs)).mean() < 0.01
 
 
+def test_an_age_and_a_category_stay_out_of_the_total_of_the_counts():
+    rng = np.random.default_rng(0)
+    counts = rng.binomial(X, rng.uniform(0.1, 0.3, (len(X), 1)))
+    others = [ContinuousVariable("Age"), DiscreteVariable("ward", tuple("abcdefghijklmnop"))]
+    children = np.column_stack(
+        [rng.integers(8, size=len(X)) + 4 * (y == 1), rng.integers(16, size=len(X))]
+    )
+    domain = Domain(FEATURES + others, DATA.domain.class_var)
+    data = Table.from_numpy(domain, np.hstack([counts, children]), DATA.Y)
+    model = RegularizedNBLearner(penalty="l0", n_features=3, reference="well")(data)
+    assert list(model.estimator.families_) == ["poisson"] * 30 + ["normal"] + ["bernoulli"] * 15
+    selected = model.select_features(data)
+    assert "Age" in selected.domain
+    assert_allclose(selected.get_column("total count"), counts.sum(axis=1))
+    assert_allclose(model.probabilities(selected), model.probabilities(data))
+    refitted = RegularizedNBLearner()(selected).estimator
+    assert list(refitted.families_).count("normal") == 1
+
+
+def test_the_model_tells_its_evidence_features_and_shares():
+    model = RegularizedNBLearner(penalty="l0", n_features=3, gamma=0, reference="well")(DATA)
+    probabilities = model.probabilities(DATA)
+    rest = np.log(probabilities[:, 1] / probabilities[:, 2]) - model.evidence(DATA, "MI").sum(
+        axis=1
+    )
+    assert np.ptp(rest) < 1e-8
+    assert list(map(len, model.features_used())) == [3, 3, 0]
+    assert model.class_shares == pytest.approx({"AF": 0.3, "MI": 0.3, "well": 0.4})
+    assert model.calibrated
+
+
 def test_data_that_lacks_features_is_refused():
     with pytest.raises(ValueError, match="lacks features.*word 0"):
         RegularizedNBLearner()(DATA)(DATA.transform(Domain(FEATURES[1:])))
@@ -85,28 +110,3 @@ def test_a_saved_model_names_no_patient():
     data, patients = look_alikes()
     model = RegularizedNBLearner()(with_text(data, "patient", [f"Smith {p}" for p in patients]))
     assert b"Smith" not in pickle.dumps(model)
-
-
-def test_the_reasons_are_the_features_that_the_disease_changes():
-    reports = PatientReports(RegularizedNBLearner(reference="well")(DATA), DATA[y == 1])
-    surest = reports.recordings[reports.probabilities[:, 0].argmax()]
-    best = reports.reasons(surest)["AF"][0][0]
-    assert reports.diseases == ["AF", "MI"]
-    assert INFORMATIVE[0, int(best.feature.split()[1])]
-
-
-def test_a_model_of_beats_reports_on_new_recordings():
-    cohort, new = (import_ecg([SIMULATED[name]]) for name in ("cohort", "new"))
-    median, every = (BeatReader(BeatCutter(rows=rows, limit=5)) for rows in ("median", "every"))
-    model = KernelNeighborsLearner()(median.tables(cohort).data)
-    reports = PatientReports(model, new)
-    assert_allclose(
-        reports.probabilities, PatientReports(model, median.tables(new).data).probabilities
-    )
-    assert {recording.quality for recording in reports.recordings} == {"good"}
-    model = KernelNeighborsLearner()(every.tables(cohort).data)
-    assert [
-        len(each.rows) for each in PatientReports(model, every.tables(new).data).recordings
-    ] == [5] * 3
-    with pytest.raises(ValueError, match="through Heartbeats"):
-        PatientReports(model, new)

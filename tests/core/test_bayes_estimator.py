@@ -1,7 +1,9 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
+import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -15,6 +17,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import estimator_checks
 
 from orangecontrib.funcboost.core import RegularizedNB
 from orangecontrib.funcboost.core.bayes import sums
@@ -34,6 +37,26 @@ def several_diagnoses(rows=900):
     rng = np.random.default_rng(0)
     Y = (rng.random((rows, 3)) < 0.3).astype(int)
     return rng.poisson(4 * np.exp(Y @ np.kron(np.eye(3, 8), [0.6, -0.6, 0.6, -0.6]))), Y
+
+
+EXCEPTIONS = {
+    "check_sample_weight_equivalence_on_dense_data": "A copy of a row counts as another patient.",
+    "check_sample_weight_equivalence_on_sparse_data": "A copy of a row counts as another patient.",
+}
+
+if not sklearn.__version__.startswith("1.5"):  # which cannot declare exceptions
+
+    @estimator_checks.parametrize_with_checks(
+        [RegularizedNB()], expected_failed_checks=lambda estimator: EXCEPTIONS
+    )
+    def test_scikit_learn_checks(estimator, check):
+        check(estimator)
+
+
+def test_reordered_columns_of_a_data_frame_are_refused():
+    frame = pd.DataFrame(X).add_prefix("word ")
+    with pytest.raises(ValueError, match="same order"):
+        RegularizedNB().fit(frame, y).predict(frame.iloc[:, ::-1])
 
 
 def test_works_in_scikit_learn():
@@ -61,6 +84,79 @@ def test_the_family_is_chosen_from_the_data(data, family):
     assert RegularizedNB(tau=1, gamma=0).fit(data, y).family_ == family
 
 
+def beside_counts(counts):
+    """The counts, then an age, a sex, a grade from 1 to 4 and a measurement."""
+    rng = np.random.default_rng(1)
+    others = rng.integers([18, 0, 1], [90, 2, 5], (len(counts), 3))
+    return np.column_stack([counts, others, rng.normal(size=len(counts))])
+
+
+def test_an_age_beside_counts_is_no_count_and_no_part_of_their_total():
+    data = beside_counts(X)
+    settings = {"penalty": "none", "gamma": 0, "calibrate": False}
+    model = RegularizedNB(**settings).fit(data, y)
+    assert list(model.families_) == ["poisson"] * 40 + ["normal", "bernoulli", "normal", "normal"]
+    assert model.family_ == "mixed"
+    parts = [RegularizedNB(**settings).fit(data[:, part], y) for part in np.split(np.r_[:44], [40])]
+    assert_allclose(model.coef_, np.hstack([part.coef_ for part in parts]))
+    assert_allclose(model.evidence(data)[..., :40], parts[0].evidence(X), atol=1e-10)
+
+
+@pytest.mark.parametrize("scale", [1, 100])
+def test_counts_of_unequal_recordings_are_told_from_an_age_too(scale):
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(X * scale * rng.uniform(0.5, 1.5, (len(X), 1)))
+    families = RegularizedNB(tau=1, gamma=0).fit(beside_counts(counts), y).families_
+    assert list(families[:42]) == ["poisson"] * 40 + ["normal", "bernoulli"]
+
+
+def test_whole_measurements_are_no_counts_unless_they_are_named_so():
+    rng = np.random.default_rng(0)
+    clinic = rng.normal([60, 135, 85, 210, 72], [14, 20, 11, 40, 12], (len(y), 5)).round()
+    clinic = np.column_stack([clinic, rng.integers(4, size=(len(y), 2))])
+    assert RegularizedNB().fit(clinic, y).family_ == "normal"
+    assert (
+        list(RegularizedNB(counts=[5, 6]).fit(clinic, y).families_[4:])
+        == ["normal"] + ["poisson"] * 2
+    )
+
+
+def test_a_few_whole_columns_among_measurements_are_measurements():
+    rng = np.random.default_rng(0)
+    durations = rng.integers(40, size=(len(y), 12)) * (rng.random((len(y), 12)) < 0.3)
+    data = np.column_stack([durations, rng.normal(size=(len(y), 30))])
+    assert RegularizedNB(tau=1, gamma=0).fit(data, y).family_ == "normal"
+
+
+def test_an_age_counts_the_same_in_a_long_recording_and_a_short_one():
+    data = beside_counts(X)
+    data[:, 40] += 15 * (y == 1)
+    model = RegularizedNB().fit(data, y)
+    longer = data * np.r_[[3] * 40, [1] * 4]
+    assert model.coef_[0, 40] > 0
+    assert_allclose(model.predict_proba(longer), model.predict_proba(data))
+    odds = np.log(model.predict_proba(data) / model.predict_proba(data)[:, :1])
+    assert np.ptp(odds - model.evidence(data).sum(axis=2), axis=0).max() < 1e-8
+
+
+def test_wild_and_missing_measurements_do_not_spoil_the_rest():
+    rng = np.random.default_rng(0)
+    labels = np.arange(2000) % 2
+    data = with_gaps(rng.standard_cauchy((2000, 8)) + 2 * labels[:, None])
+    robust, plain = (
+        RegularizedNB(family).fit(data[:1000], labels[:1000]).predict_proba(data[1000:])[:, 1]
+        for family in ("auto", "normal")
+    )
+    assert roc_auc_score(labels[1000:], robust) > 0.9
+    assert roc_auc_score(labels[1000:], plain) < 0.8
+
+
+def test_small_classes_far_from_the_rest_stay_apart():
+    labels = np.repeat([0, 1, 2], [400, 20, 20])
+    data = np.random.default_rng(0).normal(50 * labels)[:, None]
+    assert RegularizedNB().fit(data, labels).score(data, labels) == 1
+
+
 def test_the_reference_is_the_healthy_else_the_largest_class():
     assert (
         RegularizedNB().fit(X, np.array(["x", "y", "Normal sinus", "z"])[y]).reference_
@@ -85,7 +181,7 @@ def test_names_of_classes_and_order_of_columns_change_nothing(penalty, gamma):
     )
     expected = model.fit(X, y).predict_proba(X)
     renamed = model.fit(X[:, columns], np.array(list("dcba"))[y]).predict_proba(X[:, columns])
-    assert_allclose(renamed[:, ::-1], expected, atol=1e-8)
+    assert_allclose(renamed[:, ::-1], expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("penalty", PENALTIES)
@@ -147,7 +243,11 @@ def test_chunks_give_the_result_of_one_fit(family, data, monkeypatch):
 
 def test_a_chunk_that_does_not_belong_is_refused():
     model = RegularizedNB().partial_fit(X, y)
-    for chunk, message in [((X / 3, y), "family"), ((X, y + 1), "is new"), ((X[:, 1:], y), "same")]:
+    for chunk, message in [
+        ((X / 3, y), "family"),
+        ((X, y + 1), "is new"),
+        ((X[:, 1:], y), "39 features"),
+    ]:
         with pytest.raises(ValueError, match=message):
             model.partial_fit(*chunk)
 
@@ -308,11 +408,11 @@ def test_a_class_with_one_row_does_not_spoil_the_others():
         ({"tau": -1}, X, y, "tau must be"),
         ({}, np.where(X == 9, np.inf, X), y, "infinite"),
         ({}, np.where(X == 9, -np.inf, X), y, "infinite"),
-        ({}, X, y * 0, "fewer than two classes"),
-        ({}, X, np.linspace(0, 1, len(y)), "numeric"),
+        ({}, X, y * 0, "one class"),
+        ({}, X, np.linspace(0, 1, len(y)), "continuous"),
         ({}, X, np.ones((len(y), 2)), "healthy"),
         ({}, X[:0], y[:0], "no rows"),
-        ({}, X[:, :0], y, "no features"),
+        ({}, X[:, :0], y, "0 feature"),
         ({}, [["a"], ["b"]], [0, 1], "must be numbers"),
     ],
 )

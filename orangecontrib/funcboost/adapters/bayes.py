@@ -17,22 +17,25 @@ from Orange.preprocess import Continuize
 from Orange.preprocess.score import LearnerScorer
 
 from ..core.bayes.estimator import RegularizedNB
-from ..core.bayes.features import dense
+from ..core.bayes.features import FeatureMatrix, dense
 from ..core.inputs import Progress, no_progress
 from ..core.roles import healthy_class
-from .bayes_tables import (
-    diagnosis_names,
-    find_total,
-    require_columns,
-    row_totals,
-    total_variable,
-)
+from ..saved import State
+from .bayes_tables import require_columns
+from .counts import count_columns, find_total, row_totals, total_variable
 from .estimators import EstimatorLearner, EstimatorModel, fit_arguments
-from .tables import find_patient
+from .patients import patient_column
 
 
 class RegularizedNBModel(EstimatorModel, ModelClassification):
-    """`total` is the column with the rows' exposure, if the model learned from a cut-down table."""
+    """What `RegularizedNBLearner` learns.
+
+    Attributes
+    ----------
+    estimator : RegularizedNB
+    total : ContinuousVariable or None
+        The column with the rows' total counts, if the model learned from a cut-down table.
+    """
 
     def __init__(self, estimator: RegularizedNB, domain: Domain):
         super().__init__(estimator, domain)
@@ -41,8 +44,7 @@ class RegularizedNBModel(EstimatorModel, ModelClassification):
     @property
     def class_names(self) -> list[str]:
         """The name of each of the estimator's classes, or diseases."""
-        names = diagnosis_names(self.domain)
-        return [names[index] for index in self.estimator.classes_]
+        return [self.diagnoses[index] for index in self.estimator.classes_]
 
     @property
     def reference_name(self) -> str:
@@ -55,13 +57,31 @@ class RegularizedNBModel(EstimatorModel, ModelClassification):
         """The indices of the features that some disease uses."""
         return np.flatnonzero(self.estimator.coef_.any(axis=0))
 
+    @property
+    def _exposure_columns(self) -> np.ndarray:
+        """The indices of the counts whose total the model works out for itself."""
+        fitted = self.estimator.fitted
+        sums_them = fitted.rule.shares is not None and self.total is None
+        return np.flatnonzero(fitted.columns.counts & sums_them)
+
+    def features_used(self) -> list[set[int]]:
+        weights = dict(zip(self.class_names, self.estimator.weights_, strict=True))
+        return [set(np.flatnonzero(weights.get(name, [])).tolist()) for name in self.diagnoses]
+
+    def evidence(self, data: Table, diagnosis: str | None = None) -> np.ndarray | None:
+        """The log odds are those against the reference class."""
+        if diagnosis not in self.class_names:
+            return None
+        features = self.data_to_model_domain(data)
+        matrix = FeatureMatrix(features.X, row_totals(features))
+        return self.estimator.fitted.evidence(matrix, self.class_names.index(diagnosis))
+
     def data_to_model_domain(self, data: Table, progress_callback: Callable = no_progress) -> Table:
-        features, total = self.domain.attributes, self.total
+        features, total, needed = self.domain.attributes, self.total, self.selected
         if total is None and not all(var in data.domain for var in features):
-            total = find_total(data.domain, len(features))
-        has_exposure = self.estimator.fitted.rule.shares is not None
-        # Dropped features matter only through the row's total.
-        needed = np.arange(len(features)) if has_exposure and total is None else self.selected
+            total = find_total(data.domain, len(self._exposure_columns))
+        if total is None:  # dropped counts matter only through the row's total
+            needed = np.union1d(needed, self._exposure_columns)
         wanted, metas = [features[i] for i in needed], [total] if total else []
         require_columns(data.domain, wanted + metas)
         if data.domain.attributes == features and find_total(data.domain) == total:
@@ -102,9 +122,9 @@ class RegularizedNBModel(EstimatorModel, ModelClassification):
         """The data cut down to the selected features, with each row's total if that matters."""
         features, domain = self.domain.attributes, data.domain
         metas = domain.metas
-        if self.estimator.fitted.rule.shares is not None and self.total is None:
-            metas += (total_variable(domain, features),)
-        if (patient := find_patient(domain)) is not None and patient not in metas:
+        if len(self._exposure_columns):
+            metas += (total_variable(domain, [features[i] for i in self._exposure_columns]),)
+        if (patient := patient_column(data)) is not None and patient not in metas:
             metas += (patient,)
         return data.transform(
             Domain([features[i] for i in self.selected], domain.class_vars, metas)
@@ -112,8 +132,23 @@ class RegularizedNBModel(EstimatorModel, ModelClassification):
 
 
 class RegularizedNBLearner(EstimatorLearner, LearnerClassification, LearnerScorer):
-    """`reference` is the name of a class."""
+    """Regularized naive Bayes for Orange's tables, and a scorer of features for Rank.
 
+    Parameters
+    ----------
+    preprocessors : list, optional
+    **params
+        Those of `RegularizedNB`. `reference` is the name of a class.
+
+    Examples
+    --------
+    >>> from Orange.data import Table
+    >>> model = RegularizedNBLearner(penalty="l0", n_features=3)(Table("heart_disease"))
+    >>> len(model.coefficients())
+    3
+    """
+
+    VERSION = 2
     ESTIMATOR = RegularizedNB
     __returns__ = RegularizedNBModel
     name = "Regularized Naive Bayes"
@@ -121,12 +156,16 @@ class RegularizedNBLearner(EstimatorLearner, LearnerClassification, LearnerScore
     feature_type = Variable
     class_type = DiscreteVariable
 
+    @classmethod
+    def upgrade(cls, state: State, version: int) -> State:
+        return super().upgrade(state, version) | {"params": state["params"] | {"counts": None}}
+
     def fit_storage(self, data: Table, progress: Progress = no_progress) -> RegularizedNBModel:
         if data.domain.has_discrete_attributes():
             data = Continuize(multinomial_treatment=Continuize.FirstAsBase)(data)
-        arguments = fit_arguments(data)
-        estimator = self.make_estimator(reference=self._reference_index(data))
-        estimator.fit(data.X, **arguments, progress=progress, totals=row_totals(data))
+        counts = count_columns(data) if self.params["counts"] is None else self.params["counts"]
+        estimator = self.make_estimator(reference=self._reference_index(data), counts=counts)
+        estimator.fit(data.X, **fit_arguments(data), progress=progress, totals=row_totals(data))
         return RegularizedNBModel(estimator, data.domain)
 
     def _reference_index(self, data: Table) -> int | None:

@@ -3,12 +3,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from AnyQt.QtCore import QSize
-from AnyQt.QtGui import QColor
 from AnyQt.QtWidgets import QTabBar
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.utils.colorpalettes import LimitedDiscretePalette
 from Orange.widgets.utils.owlearnerwidget import OWBaseLearner
 from Orange.widgets.widget import Msg, Output
 
@@ -16,6 +14,7 @@ from ..adapters.bayes import RegularizedNBLearner, RegularizedNBModel
 from ..core.bayes.tuning import AucCurve
 from ..core.inputs import Progress, part_of
 from .plots.auc import AucPlot
+from .plots.style import LegendEntry, class_color, class_line, value_colors
 from .shared.choice import NameChoice
 from .shared.controls import text_label
 from .shared.learner import LearnerWidget
@@ -142,14 +141,14 @@ class OWRegularizedNB(LearnerWidget):
         self.summary_label.setText("\n".join(lines) or "No model. Connect data with a class.")
         estimator = self.fit and self.fit.model.estimator
         empty = bool(estimator and not estimator.coef_.any())
-        raw = bool(estimator and estimator.calibrate and not estimator.fitted.calibration)
+        raw = bool(estimator and estimator.calibrate and not estimator.is_calibrated)
         self.Warning.no_features(shown=empty)
         self.Warning.uncalibrated(shown=raw and not empty)
         self._draw(self.shown_plot)
 
     def _draw(self, along: str) -> None:
         _, axis, why_empty = PLOTS[along]
-        self.plot.setLabel("bottom", axis)
+        self.plot.set_x_axis(axis)
         if self.fit is None or along not in self.fit.curves:
             self.plot.show_nothing()
             self.note_label.setText(why_empty if self.fit else "")
@@ -159,11 +158,12 @@ class OWRegularizedNB(LearnerWidget):
         used = np.count_nonzero(fitted.rule.weights, axis=1).mean().round()
         chosen = {"features": used, "tau": fitted.tau, "gamma": fitted.gamma}[along]
         colors = (
-            target.colors[model.estimator.classes_]
-            if target
-            else LimitedDiscretePalette(len(model.class_names)).palette
+            value_colors(target) if target else list(map(class_color, range(len(model.diagnoses))))
         )
-        diseases = [(model.class_names[i], QColor(*map(int, colors[i]))) for i in fitted.order[1:]]
+        diseases = [
+            LegendEntry(model.diagnoses[index], colors[index], class_line(index))
+            for index in model.estimator.classes_[fitted.order[1:]]
+        ]
         self.plot.show_curve(self.fit.curves[along], chosen, diseases)
         self.note_label.setText(NOTE)
 

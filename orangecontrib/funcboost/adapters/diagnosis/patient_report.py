@@ -14,7 +14,8 @@ from ...core.ecg.coding import UNUSABLE
 from ...core.inputs import Progress, no_progress
 from ...core.roles import healthy_class
 from ..bayes import RegularizedNBModel
-from ..bayes_tables import diagnosis_names, disease_probabilities, require_columns, row_totals
+from ..bayes_tables import diagnosis_names, disease_probabilities, require_columns
+from ..counts import row_totals
 from ..ecg.codogram import beats_read, recording_quality
 from ..ecg.tables import find_column, has_recordings, texts
 from ..estimators import EstimatorModel

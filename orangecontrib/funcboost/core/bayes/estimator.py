@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from ...saved import Stored
-from ..inputs import Progress, no_progress, part_of, row_weights
+from ...saved import State, Stored
+from ..inputs import Progress, check_columns, no_progress, part_of, remember_columns, row_weights
 from ..parameters import check_parameters, parameter
 from .features import FeatureMatrix
 from .fitted import BayesCalibration, FittedBayes
@@ -18,7 +18,7 @@ from .sums import FoldSums
 from .tuning import AucCurve, InnerFolds
 
 FAMILY_NAMES = {
-    "auto": "Automatic",
+    "auto": "Automatic, for each column",
     "poisson": "Poisson (counts)",
     "normal": "Normal (measurements)",
     "bernoulli": "Bernoulli (present or absent)",
@@ -28,15 +28,54 @@ PENALTY_NAMES = {"none": "None", "l0": "L0 (keep or drop)", "l1": "L1 (shrink)"}
 
 @dataclass(eq=False, repr=False)
 class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
-    """A linear naive Bayes model of each class against a `reference` class, the healthy.
+    """A linear naive Bayes model of each disease against the healthy, which selects features.
 
-    `y` holds labels, or a 0/1 column for each disease, in which case rows of zeros are the
-    reference. `tau` and `gamma` are tuned unless given; `gamma=0` turns the multiclass penalty
-    off. `totals` stand in for the rows' sums where X holds only some of the counted features.
+    Parameters
+    ----------
+    family : {"auto", "poisson", "normal", "bernoulli"}
+        With "auto" each column gets its own: Poisson for counts, Bernoulli for zeros and ones,
+        and Normal for measurements, whose extreme values are pulled in.
+    penalty : {"l1", "l0", "none"}
+        L1 shrinks the weights. L0 keeps or drops a feature whole.
+    tau : float, optional
+        The strength of the penalty. By default it is tuned.
+    gamma : float, optional
+        The strength of the multiclass penalty, which makes diseases rely on different features.
+        By default it is tuned, and 0 turns it off.
+    reference : label, optional
+        The class that the others are set against. By default it is the one with a name such as
+        "healthy", or else the first of two classes or the largest of more.
+    smoothing : float, optional
+        Added to each count. By default it is one count.
+    calibrate : bool
+        Whether held-out rows calibrate the probabilities.
+    n_features : int, optional
+        The most features that a disease may use.
+    exposure : bool
+        Whether counts are taken relative to their row's total.
+    counts : array of column indices or a mask, optional
+        The columns that hold counts, for the family "auto". By default the data tells.
 
-    Fitted: `classes_`, `coef_` (a row for each class but the reference, in class order),
-    `family_`, `reference_`, `tau_` and `gamma_`.
+    Attributes
+    ----------
+    classes_ : array of shape (classes,)
+    coef_ : array of shape (diseases, features)
+        A row of weights for each class but the reference, in the order of `classes_`.
+    families_ : array of shape (features,)
+        Each column's family. `family_` is the one that they share, or "mixed".
+    reference_, tau_, gamma_
+        What was given or chosen.
+
+    Examples
+    --------
+    >>> from orangecontrib.funcboost.core import RegularizedNB, simulate_counts
+    >>> X, y, _ = simulate_counts(diseases=2)
+    >>> model = RegularizedNB(penalty="l0", n_features=12, gamma=0).fit(X, y)
+    >>> (model.coef_ != 0).sum(axis=1).tolist()
+    [12, 12]
     """
+
+    VERSION = 2
 
     family: str = parameter("auto", "Family", choices=FAMILY_NAMES)
     penalty: str = parameter("l1", "Penalty", choices=PENALTY_NAMES)
@@ -65,6 +104,21 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
         "Allow for the length of a recording",
         hint="Poisson counts are taken relative to their row's total.",
     )
+    counts: Any = None
+
+    @classmethod
+    def upgrade(cls, state: State, version: int) -> State:
+        return super().upgrade(state, version) | {"counts": None}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _more_tags(self) -> dict[str, Any]:
+        """The same for scikit-learn 1.5, which Orange's installers ship."""
+        return {"allow_nan": True, "multilabel": True}
 
     def fit(
         self,
@@ -75,6 +129,26 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
         progress: Progress = no_progress,
         totals: ArrayLike | None = None,
     ) -> "RegularizedNB":
+        """Learn from a table, dense or sparse. Rows with no class or no weight are left out.
+
+        Parameters
+        ----------
+        X : array of shape (rows, features)
+            NaN is a missing value, which is no evidence.
+        y : array of shape (rows,) or (rows, diseases)
+            Labels, or a 0/1 column for each disease. Rows of zeros are then the reference.
+        sample_weight : array of shape (rows,), optional
+        groups : array of shape (rows,), optional
+            The patient of each row. No inner fold splits a patient.
+        progress : callable, optional
+            Called with the share of the work that is done. It may raise to cancel the fit.
+        totals : array of shape (rows,), optional
+            The rows' total counts, where X holds only some of the counted features.
+
+        Returns
+        -------
+        self
+        """
         for name in ("_sums", "_fitted", "classes_"):
             self.__dict__.pop(name, None)
         self.partial_fit(X, y, None, sample_weight, groups, part_of(progress, 0, 0.2), totals)
@@ -91,9 +165,24 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
         progress: Progress = no_progress,
         totals: ArrayLike | None = None,
     ) -> "RegularizedNB":
-        """Add a chunk of rows. Tuning and calibration wait until the model is used."""
+        """Add a chunk of rows. Tuning and calibration wait until the model is used.
+
+        The first chunk settles the columns' families and the limits of measurements.
+
+        Parameters
+        ----------
+        X, y, sample_weight, groups, progress, totals
+            As for `fit`.
+        classes : array, optional
+            All labels, if the first chunk may lack some.
+
+        Returns
+        -------
+        self
+        """
         check_parameters(self)
-        features = FeatureMatrix(X, totals)
+        started = hasattr(self, "classes_")
+        features = self._features(X, totals) if started else FeatureMatrix(X, totals)
         if not features.rows:
             raise ValueError("There are no rows to learn from.")
         weights = row_weights(sample_weight, features.rows)
@@ -103,35 +192,47 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
             known, members = class_members(y, weights > 0, known)
         else:
             known, members = disease_members(y, weights > 0)
-        family = features.guess_family() if self.family == "auto" else self.family
-        if hasattr(self, "classes_"):
-            self._check_chunk(features, family, members.shape[1])
+        if started:
+            self._check_chunk(features, members.shape[1])
         else:
-            self._sums = FoldSums(features, members.shape[1], family, self.exposure)
+            columns = features.choose_families(self.family, self.counts, members)
+            self._sums = FoldSums(features, members.shape[1], columns, self.exposure)
+            remember_columns(self, X, features.columns)
         self._sums.add(features, members, weights, groups, progress)
-        self.classes_, self.n_features_in_, self._exclusive = known, features.columns, exclusive
+        self.classes_, self._exclusive = known, exclusive
         self.__dict__.pop("_fitted", None)
         return self
 
-    def _check_chunk(self, features: FeatureMatrix, family: str, n_classes: int) -> None:
+    def _features(self, X: Any, totals: ArrayLike | None) -> FeatureMatrix:
+        """New rows, which must have the columns of the fit."""
+        check_columns(self, X)
+        features = FeatureMatrix(X, totals)
+        if features.columns != self.n_features_in_:
+            raise ValueError(
+                f"X has {features.columns} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return features
+
+    def _check_chunk(self, features: FeatureMatrix, n_classes: int) -> None:
         if not hasattr(self, "_sums"):
             raise ValueError("A saved model holds no training rows, so it cannot learn further.")
-        sums, by_reach = self._sums, ["bernoulli", "poisson", "normal"]
-        if sums.moments.shape[2:] != (n_classes, features.columns) or (
+        sums = self._sums
+        if len(sums.class_rows) != n_classes or (
             sums.exposure and sums.given_totals != (features.totals is not None)
         ):
-            raise ValueError("All chunks must have the same features, diseases and kind of totals.")
-        if by_reach.index(family) > by_reach.index(sums.family):
+            raise ValueError("All chunks must have the same diseases and kind of totals.")
+        if self.family == "auto" and not sums.columns.suit(features.sample):
             raise ValueError(
-                f"The first chunk suited the {sums.family} family, but this one does not. "
-                f"Start again with family='{family}'."
+                "This chunk does not suit the families that the first one gave the columns. "
+                "Start again with a larger first chunk, or set `family`."
             )
 
     def _inner_folds(self) -> InnerFolds:
         sums = self._sums
         sizes = {index: sums.class_weights[index] for index in sums.arrivals}
         if len(sizes) < 2:
-            raise ValueError("The data has fewer than two classes, so there is nothing to learn.")
+            raise ValueError("The data has only one class, so there is nothing to learn.")
         if not self._exclusive:
             reference = len(self.classes_)
             if reference not in sizes:
@@ -170,8 +271,7 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
         sizes = sums.class_weights[folds.order]
         rivals = sizes[0] if self._exclusive or not calibration else sums.weight - sizes[1:]
         return FittedBayes(
-            family=sums.family,
-            origin=sums.origin,
+            columns=sums.columns,
             needs_totals=sums.given_totals,
             exclusive=self._exclusive,
             order=folds.order,
@@ -199,23 +299,66 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
         return {**state, "_fitted": self.fitted} if "classes_" in state else state
 
     def predict_proba(self, X: Any, totals: ArrayLike | None = None) -> np.ndarray:
-        """A column a class; with several diagnoses, each disease's own probability."""
-        return self.fitted.probabilities(FeatureMatrix(X, totals))
+        """The probability of each class; with several diagnoses, each disease's own.
+
+        Parameters
+        ----------
+        X : array of shape (rows, features)
+        totals : array of shape (rows,), optional
+            As for `fit`.
+
+        Returns
+        -------
+        array of shape (rows, classes)
+        """
+        return self.fitted.probabilities(self._features(X, totals))
 
     def predict(self, X: Any, totals: ArrayLike | None = None) -> np.ndarray:
+        """The likeliest class; with several diagnoses, 1 for each that is likelier than not.
+
+        Parameters
+        ----------
+        X, totals
+            As for `predict_proba`.
+
+        Returns
+        -------
+        array of shape (rows,) or (rows, diseases)
+        """
         probabilities = self.predict_proba(X, totals)
         if not self._exclusive:
             return (probabilities > 0.5).astype(int)
         return self.classes_[probabilities.argmax(axis=1)]
 
     def evidence(self, X: Any, totals: ArrayLike | None = None) -> np.ndarray:
-        """What each feature adds to each class's log odds: rows x classes x features."""
-        return self.fitted.evidence(FeatureMatrix(X, totals))
+        """What each feature adds to each class's log odds against the reference.
+
+        Parameters
+        ----------
+        X, totals
+            As for `predict_proba`.
+
+        Returns
+        -------
+        array of shape (rows, classes, features)
+        """
+        fitted, features = self.fitted, self._features(X, totals)
+        return np.stack([fitted.evidence(features, i) for i in range(len(self.classes_))], axis=1)
 
     def auc_curves(self, progress: Progress = no_progress) -> dict[str, AucCurve]:
         """Cross-validated AUC along "features" and, where they apply, "tau" and "gamma".
 
-        The columns follow `fitted.order[1:]`. These scores chose the setting, so they flatter it.
+        These scores chose the setting, so they flatter it.
+
+        Parameters
+        ----------
+        progress : callable, optional
+            As for `fit`.
+
+        Returns
+        -------
+        dict of AucCurve
+            Each has `values`, and `auc` with a column for each of `fitted.order[1:]`.
         """
         fitted = self.fitted
         if not hasattr(self, "_sums"):
@@ -243,13 +386,27 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
         return self.weights_[np.arange(len(self.classes_)) != self.fitted.order[0]]
 
     @property
+    def families_(self) -> np.ndarray:
+        return self.fitted.columns.families
+
+    @property
     def family_(self) -> str:
-        return self.fitted.family
+        first, *others = np.unique(self.families_).tolist()
+        return "mixed" if others else first
 
     @property
     def reference_(self) -> Any:
         """None with several diagnoses."""
         return self.classes_[self.fitted.order[0]] if self._exclusive else None
+
+    @property
+    def class_shares_(self) -> np.ndarray:
+        """How common each of `classes_` was in training."""
+        return self.fitted.class_shares[: len(self.classes_)]
+
+    @property
+    def is_calibrated(self) -> bool:
+        return self.fitted.calibration is not None
 
     @property
     def tau_(self) -> float:
@@ -262,10 +419,9 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
     def summary(self) -> dict[str, str]:
         """What the fit chose, for people."""
         used = np.count_nonzero(self.coef_.any(axis=0))
-        rows = {
-            "Family": FAMILY_NAMES[self.family_],
-            "Features": f"{used} of {self.n_features_in_}",
-        }
+        rows = {"Features": f"{used} of {self.n_features_in_}"}
+        for family, columns in zip(*np.unique(self.families_, return_counts=True), strict=True):
+            rows[FAMILY_NAMES[family]] = str(columns)
         if self.penalty != "none":
             rows["tau"] = f"{self.tau_:g}"
         if len(self.fitted.order) > 2:

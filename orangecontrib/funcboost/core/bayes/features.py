@@ -1,13 +1,19 @@
 """A table of features, dense or sparse, checked once and read in batches that fit the cache."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from ..inputs import as_numbers
+from .columns import ColumnFamilies, find_limits, guess_families
+from .families import NORMAL
+
 BATCH_CELLS = 2**19
+SAMPLE_CELLS = 2**17  # from which the families are guessed
 LARGEST = 1e150  # its square is still a number
 
 
@@ -15,7 +21,7 @@ class RowBatch(NamedTuple):
     rows: slice
     values: Any  # 0 where a value is missing
     missing: Any  # 1 where a value is missing; None if the whole table has no gaps
-    totals: np.ndarray
+    totals: np.ndarray  # of the counts
 
 
 def stored_cells(matrix: Any) -> np.ndarray:
@@ -38,14 +44,13 @@ class FeatureMatrix:
 
     def __init__(self, X: Any, totals: ArrayLike | None = None) -> None:
         X = sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)
+        self.X = X if X.dtype.kind in "fiub" else as_numbers(X)
         if X.ndim != 2:
-            raise ValueError(f"Expected a table of rows and features, but got shape {X.shape}.")
+            raise ValueError(f"Reshape your data from {X.shape} to a table of rows and features.")
         if not X.shape[1]:
-            raise ValueError("The data has no features.")
-        try:
-            self.X = X if X.dtype.kind in "fiub" else X.astype(float)
-        except (TypeError, ValueError):
-            raise ValueError("Features must be numbers, with NaN for a missing value.") from None
+            raise ValueError(
+                f"The data has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required."
+            )
         self.rows, self.columns = X.shape
         lowest = stored_cells(self.X).min(initial=0)
         self.has_gaps = bool(np.isnan(lowest))
@@ -58,42 +63,80 @@ class FeatureMatrix:
         ):
             raise ValueError("Expected one total for each row, and none of them negative.")
 
-    def guess_family(self) -> str:
-        """Bernoulli for zeros and ones, Poisson for counts, else Normal."""
-        # Some rows will do: the Poisson family takes a stray fraction in its stride.
-        some = stored_cells(self.X[:: 1 + self.rows // 2000]).astype(float)
-        if self.negative or (np.floor(some) < some).any():
-            return "normal"
-        return "poisson" if (some > 1).any() or (stored_cells(self.X) > 1).any() else "bernoulli"
+    @property
+    def sample_rows(self) -> slice:
+        """Enough rows, evenly spread, to tell the columns' families."""
+        return slice(None, None, 1 + self.rows // max(SAMPLE_CELLS // self.columns, 200))
 
-    def origin(self) -> np.ndarray:
-        """A value of each column. Sums of squares taken about it survive a large offset."""
-        if sparse.issparse(self.X):
-            return np.zeros(self.columns)
-        return np.nan_to_num(np.fmin.reduce(self.X).astype(float), neginf=0, posinf=0)
+    @cached_property
+    def sample(self) -> np.ndarray:
+        sample = dense(self.X[self.sample_rows]).astype(float, copy=False)
+        return np.where(np.abs(sample) < LARGEST, sample, np.nan)  # `batches` refuses the rest
 
-    def batches(self, family: str, origin: np.ndarray | None = None) -> Iterator[RowBatch]:
-        if self.negative and family != "normal":
+    def guess_families(self, counts: ArrayLike | None = None) -> np.ndarray:
+        """`counts` picks the columns of counts, where they are known."""
+        known = None
+        if counts is not None:
+            known = np.zeros(self.columns, bool)
+            known[np.asarray(counts, None if np.size(counts) else int)] = True
+        totals = None if self.totals is None else self.totals[self.sample_rows]
+        return np.where(self.negative_columns(), NORMAL, guess_families(self.sample, known, totals))
+
+    def choose_families(
+        self, family: str, counts: ArrayLike | None, members: Any
+    ) -> ColumnFamilies:
+        """`family` for all columns, or with "auto" the one that fits each."""
+        families = (
+            self.guess_families(counts) if family == "auto" else np.full(self.columns, family)
+        )
+        sample, limits = self.sample, None
+        if family == "auto" and NORMAL in families:
+            limits = find_limits(
+                sample, members[self.sample_rows].toarray() > 0, families == NORMAL
+            )
+        origin = np.zeros(self.columns)
+        if NORMAL in families and not sparse.issparse(self.X):
+            lowest = np.fmin.reduce(sample if limits is None else sample.clip(*limits))
+            origin = np.where((families == NORMAL) & np.isfinite(lowest), lowest, 0)
+        return ColumnFamilies(families, origin, limits)
+
+    def negative_columns(self) -> np.ndarray:
+        if not self.negative:
+            return np.zeros(self.columns, bool)
+        return np.ravel((self.X < 0).sum(axis=0)) > 0
+
+    def batches(self, columns: ColumnFamilies) -> Iterator[RowBatch]:
+        if not columns.measurements.all() and self.negative_columns()[~columns.measurements].any():
             raise ValueError(
-                f"The {family.title()} family needs counts, but the data has negative values. "
-                "Use the Normal family."
+                "A column of counts, or of zeros and ones, has negative values. "
+                "Measurements need the Normal family."
             )
         step = 1 + BATCH_CELLS * self.rows // (1 + stored_cells(self.X).size)
-        ones = np.ones(self.columns)
         for start in range(0, self.rows, step):
             rows = slice(start, start + step)
             values, missing = self.X[rows].astype(float, copy=False), None
-            if origin is not None and origin.any():
-                values = dense(values) - origin
             if self.has_gaps:
                 missing = _map(values, lambda cells: np.isnan(cells).astype(float))
+            if columns.limits is not None:
+                values = dense(values)
+                values = np.where(np.isinf(values), values, values.clip(*columns.limits))
+            if columns.origin.any():
+                values = dense(values) - columns.origin
+            if self.has_gaps:
                 values = _map(values, lambda cells: np.where(np.isnan(cells), 0, cells))
             with np.errstate(all="ignore"):
-                totals = values @ ones
-            if not (np.abs(totals) < LARGEST).all():
+                totals = values @ columns.counts.astype(float)
+                sums = totals if columns.counts.all() else values @ np.ones(self.columns)
+            if not (np.abs(sums) < LARGEST).all():
                 raise ValueError("The data has infinite values. Remove them or mark them missing.")
-            if family == "bernoulli":
-                values = _map(values, np.sign)
-            yield RowBatch(
-                rows, values, missing, totals if self.totals is None else self.totals[rows]
-            )
+            if columns.indicators.any():
+                values = _signs(values, columns.indicators)
+            if self.totals is not None:
+                totals = self.totals[rows]
+            yield RowBatch(rows, values, missing, totals)
+
+
+def _signs(values: Any, columns: np.ndarray) -> Any:
+    """Turn these columns into present or absent."""
+    chosen = columns[values.indices] if sparse.issparse(values) else columns
+    return _map(values, lambda cells: np.where(chosen, np.sign(cells), cells))

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
-from ...saved import Stored
-from ..probabilities import softmax
+from ...saved import State, Stored
 from ..validation.calibration import fit_calibration
-from .features import FeatureMatrix, RowBatch, dense
+from .columns import ColumnFamilies
+from .features import FeatureMatrix, RowBatch
 from .rule import LinearRule
 from .tuning import AucCurve, InnerFolds
 
@@ -47,8 +48,9 @@ class BayesCalibration(Stored):
 
 @dataclass(eq=False)
 class FittedBayes(Stored):
-    family: str
-    origin: np.ndarray | None
+    VERSION = 2
+
+    columns: ColumnFamilies
     needs_totals: bool
     exclusive: bool  # one class a row, rather than any number of diseases
     order: np.ndarray  # the reference, then the class of each row of the rule
@@ -61,50 +63,44 @@ class FittedBayes(Stored):
     gamma: float
     curves: dict[str, AucCurve]  # the paths that were searched
 
+    @classmethod
+    def upgrade(cls, state: State, version: int) -> State:
+        state, size = super().upgrade(state, version), state["gains"].shape[1]
+        family, origin = state.pop("family"), state.pop("origin")
+        origin = np.zeros(size) if origin is None else origin
+        return state | {"columns": ColumnFamilies(np.full(size, family), origin)}
+
     def probabilities(self, features: FeatureMatrix) -> np.ndarray:
         n_classes = len(self.class_shares)
         result = np.zeros((features.rows, n_classes - (not self.exclusive)))
-        for batch in self._batches(features):
-            exposures = self.rule.exposures(batch, features.totals is not None)
-            logits = self.rule.scores(batch, exposures)
-            factors, base = self._conversion(exposures)
-            logits *= factors
-            logits += base
+        for batch, exposures, units in self._batches(features):
+            logits = self.rule.scores(batch, exposures, units)
+            if self.calibration is not None:
+                logits *= self.calibration.scales[:, None]
+                logits += np.outer(self.calibration.intercepts - self.priors, exposures / units)
+            logits += self.priors[:, None]
             if self.exclusive:
                 every = np.full((n_classes, len(exposures)), -np.inf)
                 every[self.order[0]], every[self.order[1:]] = 0, logits
-                result[batch.rows] = softmax(every).T
+                result[batch.rows] = softmax(every, axis=0).T
             else:
                 result[batch.rows, self.order[1:]] = expit(logits).T
         return result
 
-    def evidence(self, features: FeatureMatrix) -> np.ndarray:
-        """What each feature adds to each disease's log odds: rows x diseases x features."""
-        result = np.zeros((features.rows, len(self.class_shares), features.columns))
-        for batch in self._batches(features):
-            exposures = self.rule.exposures(batch, features.totals is not None)
-            terms = dense(batch.values)[:, None] * self.rule.weights
-            terms -= exposures[:, None, None] * self.rule.offsets
-            if batch.missing is not None:
-                terms *= 1 - dense(batch.missing)[:, None]
-            result[batch.rows, self.order[1:]] = terms * np.atleast_3d(
-                np.transpose(self._conversion(exposures)[0])
-            )
-        return result if self.exclusive else result[:, :-1]
+    def evidence(self, features: FeatureMatrix, index: int) -> np.ndarray:
+        """What each feature adds to one class's log odds against the reference: rows x features."""
+        result = np.zeros((features.rows, features.columns))
+        for row in np.flatnonzero(self.order[1:] == index):
+            scale = 1 if self.calibration is None else self.calibration.scales[row]
+            for batch, exposures, units in self._batches(features):
+                result[batch.rows] = scale * self.rule.terms(batch, exposures, units, row)
+        return result
 
-    def _batches(self, features: FeatureMatrix) -> Iterator[RowBatch]:
-        columns = self.rule.weights.shape[1]
-        if features.columns != columns:
-            raise ValueError(f"The model expects {columns} features, not {features.columns}.")
+    def _batches(self, features: FeatureMatrix) -> Iterator[tuple[RowBatch, np.ndarray, Any]]:
+        """Batches with their rows' exposures and, if calibrated, the exposure to divide by."""
         if self.needs_totals and features.totals is None:
             raise ValueError("The model was fitted with the rows' totals and needs them here too.")
-        return features.batches(self.family, self.origin)
-
-    def _conversion(self, exposures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The factor and the term that turn scores into log odds."""
-        priors, calibration = self.priors[:, None], self.calibration
-        if calibration is None:
-            return np.ones((1, 1)), priors
-        enough = np.maximum(exposures, calibration.short)
-        shift = calibration.intercepts[:, None] - priors
-        return calibration.scales[:, None] / enough, priors + shift * (exposures / enough)
+        for batch in features.batches(self.columns):
+            exposures = self.rule.exposures(batch, features.totals is not None)
+            units = self.calibration and np.maximum(exposures, self.calibration.short)
+            yield batch, exposures, units

@@ -13,7 +13,8 @@ from .features import dense
 
 
 def has_several_targets(y: Any) -> bool:
-    return np.ndim(y) == 2 and np.shape(y)[1] > 1
+    shape = y.shape if sparse.issparse(y) else np.asarray(y).shape
+    return len(shape) == 2 and shape[1] > 1
 
 
 def class_members(

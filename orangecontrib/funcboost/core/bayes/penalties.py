@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .families import Family
+from .families import Likelihood
 
 TOLERANCE = 1e-9
 
@@ -20,16 +20,15 @@ TOLERANCE = 1e-9
 class MeanPairs:
     """Means `m1`, `m0` over sizes `n1`, `n0`, for each disease (rows) and feature (columns)."""
 
-    family: Family
+    family: Likelihood
     m1: np.ndarray
     n1: np.ndarray
     m0: np.ndarray
     n0: np.ndarray
 
-    def __getitem__(self, index: Any) -> "MeanPairs":
-        return MeanPairs(
-            self.family, self.m1[index], self.n1[index], self.m0[index], self.n0[index]
-        )
+    def take(self, diseases: np.ndarray, features: np.ndarray) -> "MeanPairs":
+        cells = (part[diseases, features] for part in (self.m1, self.n1, self.m0, self.n0))
+        return MeanPairs(self.family.take(features), *cells)
 
     @cached_property
     def critical(self) -> np.ndarray:
@@ -55,7 +54,7 @@ class MeanPairs:
 
     def _loss(self, fitted1: np.ndarray, fitted0: np.ndarray) -> np.ndarray:
         """How much log-likelihood is lost by using these means in place of the observed ones."""
-        weight, offset = self.family
+        weight, offset = self.family.weight, self.family.offset
         return sum(  # type: ignore[return-value]
             n * (m * weight(m, fitted) - offset(m, fitted))
             for m, n, fitted in ((self.m1, self.n1, fitted1), (self.m0, self.n0, fitted0))
@@ -105,7 +104,7 @@ def _tie_diseases(
     sizes = np.zeros(base.shape)
     has_l0 = l0.any()
     while len(feature):
-        turns = [pairs[row, feature] for row in disease]
+        turns = [pairs.take(row, feature) for row in disease]
         cost, strength, raised = l0[setting], gamma[setting], np.empty_like(base)
         moving = np.ones(len(feature), bool)
         # Most problems settle at once; only the rest are carried into further sweeps.

@@ -21,10 +21,31 @@ def simulate_counts(
     total: int = 597,
     seed: int = 0,
 ) -> SimulatedCounts:
-    """Each disease raises half of its informative features, by about `effect` in the logarithm,
-    and lowers the other half by as many counts, which leaves all other features as they were.
+    """Simulate a cohort of counts in which each disease changes a few known features.
 
-    Patients differ among themselves too, so the counts vary more than the Poisson model allows.
+    A disease raises half of its features and lowers the other half by as many counts. Patients
+    differ among themselves too, so the counts vary more than the Poisson model allows.
+
+    Parameters
+    ----------
+    healthy, ill : int
+        The number of healthy patients, and of patients with each disease.
+    diseases, features : int
+    informative : int
+        How many features each disease changes.
+    effect : float
+        The change, in the logarithm of a feature's rate.
+    total : int
+        The sum of each row.
+    seed : int
+
+    Returns
+    -------
+    counts : array of shape (rows, features)
+    labels : array of shape (rows,)
+        0 for the healthy, then 1, 2 and so on.
+    informative : array of shape (diseases, features)
+        True where a disease changes a feature.
     """
     rng = np.random.default_rng(seed)
     shares = np.tile(rng.dirichlet(np.full(features, 8.0)), (diseases + 1, 1))

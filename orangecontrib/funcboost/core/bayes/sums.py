@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ..inputs import Progress, encode_groups
+from .columns import ColumnFamilies
 from .features import FeatureMatrix, dense
 
 FOLDS = 5
@@ -63,14 +64,13 @@ class StreamingFolds:
 
 
 class FoldSums:
-    def __init__(self, first: FeatureMatrix, n_classes: int, family: str, exposure: bool) -> None:
-        self.family = family
-        # A lone column is its own total.
-        self.exposure = (
-            exposure and family == "poisson" and (first.columns > 1 or first.totals is not None)
-        )
+    def __init__(
+        self, first: FeatureMatrix, n_classes: int, columns: ColumnFamilies, exposure: bool
+    ) -> None:
+        self.columns = columns
+        # A lone count is its own total.
+        self.exposure = exposure and columns.counts.sum() > (1 if first.totals is None else 0)
         self.given_totals = self.exposure and first.totals is not None
-        self.origin = first.origin() if family == "normal" else None
         # Sums of the values, of the weight (times exposure) behind them, and of their squares.
         self.moments = np.zeros((3, FOLDS, n_classes, first.columns))
         self.class_rows = np.zeros(n_classes)
@@ -131,16 +131,22 @@ class FoldSums:
     ) -> tuple[np.ndarray, np.ndarray]:
         values, sizes, squares = sums = np.zeros((3, cells.shape[1], features.columns))
         totals = np.empty(features.rows)
-        for batch in features.batches(self.family, self.origin):
+        relative = self.columns.counts & self.exposure
+        for batch in features.batches(self.columns):
             progress(batch.rows.start / features.rows)
             gather = cells[batch.rows].T
             totals[batch.rows] = batch.totals
-            exposure = batch.totals if self.exposure else np.ones_like(batch.totals)
             values += dense(gather @ batch.values)
-            sizes += (gather @ exposure)[:, None]
-            if batch.missing is not None:
-                sizes -= dense((gather * exposure).tocsr() @ batch.missing)
-            if self.family == "normal":
+            for chosen, exposure in (
+                (relative, batch.totals),
+                (~relative, np.ones(gather.shape[1])),
+            ):
+                if chosen.any():
+                    size = (gather @ exposure)[:, None]
+                    if batch.missing is not None:
+                        size = size - dense((gather * exposure).tocsr() @ batch.missing)
+                    np.add(sizes, size, out=sizes, where=chosen)
+            if self.columns.measurements.any():
                 squares += dense(gather @ (batch.values * batch.values))
         return sums, totals
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...saved import Stored
 from ..inputs import Progress
+from ..validation.auc import auc
 from .features import FeatureMatrix, RowBatch, stored_cells
 from .rule import TINY, ClassMeans
 from .sums import FOLDS, FoldSums
@@ -46,9 +47,7 @@ class InnerFolds:
 
     def _one_count(self) -> float:
         """1, unless the counts were scaled down to fractions."""
-        if self.sums.family != "poisson":
-            return 1
-        cells = stored_cells(self.sums.sample.X[:200])
+        cells = stored_cells(self.sums.sample.X[:200][:, self.sums.columns.counts])
         return float(np.where(cells > 0, cells, 1).min(initial=1))
 
     @cached_property
@@ -78,7 +77,7 @@ class InnerFolds:
             rows = np.flatnonzero(sample.folds == fold)
             held_out = FeatureMatrix(sample.X[rows], sample.totals[rows] if sums.exposure else None)
             means = ClassMeans(sums, self.order, self.smoothing, np.arange(FOLDS) != fold)
-            folds.append((means, list(held_out.batches(sums.family, sums.origin))))
+            folds.append((means, list(held_out.batches(sums.columns))))
         return folds
 
     def scores(self, penalty: str, settings: np.ndarray) -> np.ndarray:
@@ -88,9 +87,9 @@ class InnerFolds:
             rule = means.rule(penalty, settings, sweeps=3)  # enough to compare settings
             for batch in batches:
                 exposures = rule.exposures(batch, self.sums.given_totals)
-                scores = rule.scores(batch, exposures)
-                scores /= np.where(exposures > 0, exposures, np.inf)
-                parts.append(scores)
+                parts.append(
+                    rule.scores(batch, exposures, np.where(exposures > 0, exposures, np.inf))
+                )
         return np.concatenate(parts, axis=1).reshape(len(settings), len(self.order) - 1, -1)
 
     def curve(self, along: str, penalty: str, setting: np.ndarray, progress: Progress) -> AucCurve:
@@ -136,10 +135,10 @@ class InnerFolds:
         leads = _leads(scores) if self.exclusive and len(diseases) > 1 else scores
         aucs = np.empty(scores.shape[:2])
         for disease, ill in enumerate(diseases):
-            aucs[:, disease] = _row_aucs(scores[:, disease], ill, healthy)
+            aucs[:, disease] = auc(scores[:, disease], ill, healthy)
             if len(diseases) > 1:
-                aucs[:, disease] = (aucs[:, disease] + _row_aucs(leads[:, disease], ill, ~ill)) / 2
-        return aucs
+                aucs[:, disease] = (aucs[:, disease] + auc(leads[:, disease], ill)) / 2
+        return np.nan_to_num(aucs)
 
 
 def _leads(scores: np.ndarray) -> np.ndarray:
@@ -150,12 +149,3 @@ def _leads(scores: np.ndarray) -> np.ndarray:
         best = np.maximum(best, score)
     best, second = best[:, None], second[:, None]
     return scores - np.where(scores == best, second, best)
-
-
-def _row_aucs(scores: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> np.ndarray:
-    highs, lows = (np.sort(scores.compress(rows, axis=1)) for rows in (positive, negative))
-    ordered = [
-        (low.searchsorted(high, "left") + low.searchsorted(high, "right")).sum() / 2
-        for high, low in zip(highs, lows, strict=True)
-    ]
-    return np.divide(ordered, max(highs.shape[1] * lows.shape[1], 1))

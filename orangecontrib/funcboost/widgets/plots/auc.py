@@ -5,24 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 import pyqtgraph as pg
 from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtGui import QColor, QPalette
 from AnyQt.QtWidgets import QWidget
-from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
 from ...core.bayes.tuning import AucCurve
 from ..shared.report import plain
+from .style import GREY, LegendEntry, StyledPlot, text_color
 
-MOST_IN_LEGEND = 8
 MOST_TICKS = 8
 
 
-class AucPlot(PlotWidget):
+class AucPlot(StyledPlot):
     def __init__(self, parent: QWidget):
-        super().__init__(parent, enableMenu=False)
-        self.setLabel("left", "AUC in the inner folds")
-        self.getAxis("left").enableAutoSIPrefix(False)
-        self.plotItem.setContentsMargins(4, 8, 10, 4)
-        self.legend = self.addLegend(offset=(-10, -10))
+        super().__init__(parent)
+        self.set_y_axis("AUC in the inner folds")
 
     def sizeHint(self) -> QSize:
         return QSize(380, 360)
@@ -30,24 +25,18 @@ class AucPlot(PlotWidget):
     def show_nothing(self) -> None:
         self.clear()
         self.getAxis("bottom").setTicks([[]])
+        self.set_legend([])
 
-    def show_curve(
-        self, curve: AucCurve, chosen: float, diseases: Sequence[tuple[str, QColor]]
-    ) -> None:
+    def show_curve(self, curve: AucCurve, chosen: float, diseases: Sequence[LegendEntry]) -> None:
         """The axis is logarithmic, with zero one step before the first positive value."""
         self.clear()
-        ink, background = (self.palette().color(role) for role in (QPalette.Text, QPalette.Base))
-        background.setAlpha(210)
-        self.legend.setLabelTextColor(ink)
-        self.legend.setBrush(background)
+        ink, legend = text_color(self), [*diseases] if len(diseases) > 1 else []
         positive = curve.values[curve.values > 0]
         least = positive[0] ** 2 / positive[1] if len(positive) > 1 else 0.1
         places = np.log(np.maximum(curve.values, least))
-        if len(diseases) > 1:
-            for (name, color), auc in zip(diseases, curve.auc.T, strict=True):
-                listed = plain(name) if len(diseases) <= MOST_IN_LEGEND else None
-                line = self.plot(places, auc, pen=pg.mkPen(color), name=listed, antialias=True)
-                line.curve.setToolTip(f"<p>{plain(name)}</p>")
+        for (name, color, style), auc in zip(legend, curve.auc.T, strict=False):
+            line = self.plot(places, auc, pen=pg.mkPen(color, style=style), antialias=True)
+            line.curve.setToolTip(f"<p>{plain(name)}</p>")
         self.plot(
             places,
             curve.mean,
@@ -56,16 +45,15 @@ class AucPlot(PlotWidget):
             symbolSize=5,
             symbolBrush=ink,
             symbolPen=None,
-            name="Mean" if len(diseases) > 1 else plain(diseases[0][0]),
             antialias=True,
         )
         low, high = curve.auc.min(), curve.auc.max()
         span = min(low, high - 0.02), high
-        pen = pg.mkPen("#888888", width=2, style=Qt.DotLine)
-        self.plot([np.log(max(chosen, least))] * 2, span, pen=pen, name=f"In use: {chosen:.3g}")
+        pen = pg.mkPen(GREY, width=2, style=Qt.DotLine)
+        self.plot([np.log(max(chosen, least))] * 2, span, pen=pen)
         self._label_ticks(places, curve.values)
-        rising = curve.mean[-1] > curve.mean[0]
-        self.legend.setOffset((-10 if rising else 10, -10))  # the corner that the lines leave free
+        mean = "Mean" if legend else diseases[0].name
+        self.set_legend([(mean, ink), (f"In use: {chosen:.3g}", GREY, Qt.DotLine), *legend])
         self.autoRange(padding=0.06)
 
     def _label_ticks(self, places: np.ndarray, values: np.ndarray) -> None:

@@ -1,0 +1,86 @@
+"""Which features of a table are counts, and the total of those that were dropped from it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from Orange.data import ContinuousVariable, Domain, Table, Variable
+from Orange.data.util import get_unique_names
+
+from ..core import roles
+from ..core.bayes.families import POISSON
+from ..core.bayes.features import FeatureMatrix, dense
+from ..saved import Stored
+from .bayes_tables import require_columns
+from .tables import is_measurement
+
+_COUNT_MARK, _TOTAL_MARK = "count", "total of columns"
+
+
+def as_count(variable: Variable) -> Variable:
+    """Mark a feature as one of the counts whose total grows with a recording's length."""
+    variable.attributes[_COUNT_MARK] = True
+    return variable
+
+
+def count_columns(data: Table) -> np.ndarray | None:
+    """A mask of the features that are counts. None if only their values can tell."""
+    features, total = data.domain.attributes, find_total(data.domain)
+    summed = {var.name for var in getattr(total and total.compute_value, "variables", ())}
+    known = np.array([_COUNT_MARK in var.attributes or var.name in summed for var in features])
+    if known.any() or summed:
+        return known
+    possible = np.array([not _is_no_count(var) for var in features], bool)
+    if possible.all():
+        return None
+    if possible.any():
+        others = FeatureMatrix(data.X[:, possible], row_totals(data))
+        known[possible] = others.guess_families() == POISSON
+    return known
+
+
+def _is_no_count(variable: Variable) -> bool:
+    is_category = getattr(getattr(variable.compute_value, "variable", None), "is_discrete", False)
+    # Numbered columns may be thousands, too many to match.
+    personal = not variable.name[-1:].isdigit() and roles.is_named(
+        variable.name, roles.AGE, roles.SEX
+    )
+    return is_category or personal or is_measurement(variable)
+
+
+class RowTotal(Stored):
+    def __init__(self, variables: Sequence[Variable]):
+        self.variables = tuple(variables)
+
+    def __call__(self, data: Table) -> np.ndarray:
+        require_columns(data.domain, self.variables)
+        if data.domain.attributes != self.variables:
+            data = data.transform(Domain(self.variables))
+        totals = np.ravel(data.X.sum(axis=1))
+        gaps = np.flatnonzero(np.isnan(totals))
+        totals[gaps] = np.nansum(dense(data.X[gaps]), axis=1)
+        return totals
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, RowTotal) and self.variables == other.variables
+
+    def __hash__(self) -> int:
+        return hash(self.variables)
+
+
+def total_variable(domain: Domain, counts: Sequence[Variable]) -> ContinuousVariable:
+    """A meta that keeps each row's exposure when some of the counts are dropped."""
+    name = get_unique_names(domain, "total count")
+    variable = ContinuousVariable(name, number_of_decimals=0, compute_value=RowTotal(counts))
+    variable.attributes[_TOTAL_MARK] = len(counts)
+    return variable
+
+
+def find_total(domain: Domain, columns: int | None = None) -> ContinuousVariable | None:
+    """The meta made by `total_variable`, if it sums that many `columns`."""
+    marked = (var for var in domain.metas if _TOTAL_MARK in var.attributes)
+    return next((var for var in marked if columns in (None, var.attributes[_TOTAL_MARK])), None)
+
+
+def row_totals(data: Table) -> np.ndarray | None:
+    total = find_total(data.domain)
+    return None if total is None else data.get_column(total)
