@@ -125,7 +125,8 @@ def summarize_measurements(table: Table) -> list[list[str]]:
             known = values[np.isfinite(values)]
             figures = ["", ""]
             if len(known):
-                low, median, high = map(var.str_val, np.quantile(known, [0.05, 0.5, 0.95]))
+                quantiles = np.quantile(known, [0.05, 0.5, 0.95])
+                low, median, high = (f"{q:z.{var.number_of_decimals}f}" for q in quantiles)
                 figures = [median, f"{low} to {high}"]
             share = f"{len(known) / len(values):.0%}"
             summary.append([var.name, var.attributes.get("unit", ""), *figures, share])

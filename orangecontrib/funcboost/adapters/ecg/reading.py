@@ -2,7 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,7 @@ from Orange.misc.environ import cache_dir
 
 from ...core.ecg import columns as names
 from ...core.ecg.analysis import EcgAnalysis, analyze_recording
-from ...core.ecg.batch import Source, Work, corrected_beats, process_sources
+from ...core.ecg.batch import Sharing, Source, Work, corrected_beats, process_sources
 from ...core.ecg.cache import FileCache
 from ...core.ecg.leads import usual_leads
 from ...core.files.recordings.leads import named_alike
@@ -22,6 +24,8 @@ from ...core.signals.beats import Beats
 from .tables import has_recordings, numbers, texts
 
 SHARED = 0.95  # of the recordings must have a lead: a stray file does not cost a cohort its leads
+
+_means: ContextVar[tuple[FileCache | None, Sharing]] = ContextVar("means of reading")
 
 
 def _whole(result: Any) -> Any:
@@ -63,7 +67,8 @@ def for_each_recording(
     """
     rows = sources(table, trained_lead)
     seconds = float(np.nansum(numbers(table, names.DURATION))) / max(1, len(rows))
-    found = process_sources(work, list(dict.fromkeys(rows)), seconds, _store(), progress)
+    store, sharing = _means.get(None) or (_store(), None)
+    found = process_sources(work, list(dict.fromkeys(rows)), seconds, store, progress, sharing)
     done = {source: got if isinstance(got, str) else keep(got) for source, got in found}
     return [done[source] for source in rows]
 
@@ -98,6 +103,16 @@ def shared_leads(table: Table) -> tuple[str, ...]:
         counts.update(dict.fromkeys(leads.split(", "), recordings))
     shared = usual_leads([lead for lead in counts if counts[lead] >= SHARED * kinds.total()])
     return shared if len(shared) > 1 else ()
+
+
+@contextmanager
+def reading_with(store: FileCache | None, sharing: Sharing) -> Iterator[None]:
+    """Meanwhile, recordings are read with another cache and other workers, such as a cluster's."""
+    token = _means.set((store, sharing))
+    try:
+        yield
+    finally:
+        _means.reset(token)
 
 
 def cache_folder() -> Path | None:

@@ -199,7 +199,7 @@ def _analyze_strip(
     signals: np.ndarray, rate: float, times: np.ndarray, linked: np.ndarray
 ) -> _StripFindings:
     strip = filtered_strip(signals, rate)
-    dominant = dominant_beat(strip, np.round(times * RATE).astype(int))
+    dominant = dominant_beat(strip, times)
     rhythm = regularity.timing(dominant, linked)
     boundaries = find_boundaries(dominant.median, rhythm["RR"] / 1000)
     if dominant.sound.any():

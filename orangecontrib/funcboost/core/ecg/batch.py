@@ -22,7 +22,7 @@ Work = Callable[[Recording, Corrections, Progress], Any]
 BATCH = 16  # short recordings that another process takes at a time
 LONG = 600.0  # seconds: such recordings go one by one, and only two are in memory at once
 FILE_COST, WORTH_HELP = 100.0, 20_000.0  # in seconds of ECG: a file's overhead; a large job
-MOST_HELPERS = 7
+MOST_CORES = 8
 
 
 class Source(NamedTuple):
@@ -43,6 +43,9 @@ class Outcome(NamedTuple):
     source: Source
     result: Any  # the reason, as text, if the recording is unusable
     stamps: list[Stamp]  # of its files; none if they could not be read
+
+
+Sharing = Callable[[Work, list[Source], float, Progress], Iterator[Outcome]]  # like `share_out`
 
 
 def corrected_beats(
@@ -71,6 +74,7 @@ def process_sources(
     seconds: float,
     store: FileCache | None = None,
     progress: Progress = no_progress,
+    sharing: Sharing | None = None,
 ) -> Iterator[tuple[Source, Any]]:
     """Each source with its result or the reason for none, in any order.
 
@@ -90,7 +94,7 @@ def process_sources(
             done += 1
             yield source, result
     try:
-        for source, result, stamps in _share_out(work, waiting, seconds, report):
+        for source, result, stamps in (sharing or share_out)(work, waiting, seconds, report):
             if store and stamps:
                 store.put(repr((name, source)), stamps, result)
             done += 1
@@ -100,24 +104,24 @@ def process_sources(
             store.tidy()
 
 
-def _share_out(
-    work: Work, sources: list[Source], seconds: float, progress: Progress
+def share_out(
+    work: Work, sources: list[Source], seconds: float, progress: Progress, cores: int | None = None
 ) -> Iterator[Outcome]:
     """This thread works from the start. Other processes join in once they are up."""
     helpers = 0
     if len(sources) > 1 and len(sources) * (FILE_COST + seconds) > WORTH_HELP:
-        helpers = min(joblib.cpu_count() - 1, 1 if seconds > LONG else MOST_HELPERS)
+        helpers = (cores or min(joblib.cpu_count(), 2 if seconds > LONG else MOST_CORES)) - 1
     size = 1 if seconds > LONG else BATCH
     waiting = sources[::-1]
     running: dict[Future, list[Source]] = {}
     try:
-        started = [_pool(helpers).submit(_process_batch, work, []) for _ in range(helpers)]
+        started = [_pool(helpers).submit(process_batch, work, []) for _ in range(helpers)]
         while helpers and (waiting or running):
             progress(0)
             # Near the end a second batch would only keep this thread waiting.
             depth = 2 if len(waiting) > 4 * size * helpers else 1
             if len(waiting) > size and len(running) < depth * sum(f.done() for f in started):
-                future = _pool(helpers).submit(_process_batch, work, waiting[-size:])
+                future = _pool(helpers).submit(process_batch, work, waiting[-size:])
                 running[future] = [waiting.pop() for _ in range(size)]
                 continue
             if waiting:
@@ -133,7 +137,7 @@ def _share_out(
         yield process_source(work, waiting.pop(), progress)
 
 
-def _process_batch(work: Work, sources: list[Source]) -> list[Outcome]:
+def process_batch(work: Work, sources: list[Source]) -> list[Outcome]:
     return [process_source(work, source) for source in sources]
 
 

@@ -19,8 +19,8 @@ Stamp = tuple[str, int, int, int]
 class FileCache:
     """A file for each entry. A cache that cannot be read or written is merely empty."""
 
-    def __init__(self, folder: Path, max_bytes: int = MAX_BYTES):
-        self.folder, self._shelf_bytes = folder, max_bytes // SHELVES
+    def __init__(self, folder: Path, max_bytes: float = MAX_BYTES):
+        self.folder, self._shelf_bytes = folder, max_bytes / SHELVES
         self._filled: set[Path] = set()
 
     def get(self, key: str) -> Any:
@@ -36,7 +36,7 @@ class FileCache:
     def put(self, key: str, stamps: list[Stamp], value: Any) -> None:
         """Keep a value that holds while its files have these `stamps`."""
         entry, data = self._entry(key), pickle.dumps((stamps, value))
-        if len(data) > self._shelf_bytes // 4:
+        if len(data) > self._shelf_bytes / 4:
             return
         with suppress(OSError):
             if entry.parent not in self._filled:

@@ -1,7 +1,7 @@
 """Beats as curves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from ..inputs import Progress, no_progress, part_of
 from ..parameters import check_parameters, parameter
 from ..signals.beats import Beats
 from ..signals.corrections import Corrections
-from ..signals.measure import interpolator, windows
+from ..signals.measure import complexes_near, interpolator, windows
 from .analysis import (
     STEP,
     USUAL,
@@ -154,6 +154,11 @@ class BeatCutter(Stored):
         leads = lead_names(recording, leads)
         searched = signals_in_memory(recording, leads if self.together else leads[:1])
         beats = beats_of_leads(recording, corrections, searched, part_of(progress, 0, 0.8))
+        if (
+            searched is not None and len(searched) > 1
+        ):  # they were timed in whichever lead was clearest
+            peaks = complexes_near(recording.signal, recording.rate, beats.times, beats.times)
+            beats = replace(beats, times=peaks.times)
         every = self.rows == "every"
         typical = spread(len(beats), MEDIAN_OF)
         chosen = spread(len(beats), self.limit or len(beats)) if every else typical

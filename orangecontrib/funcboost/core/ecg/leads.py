@@ -9,8 +9,11 @@ from ..files.recordings.reader import Recording
 from ..inputs import Progress
 from ..signals.beats import Beats, find_beats
 from ..signals.corrections import Corrections
+from ..signals.dominant import dominant_beat
+from ..signals.strip import filtered_strip
 from .coding import FAIR, UNUSABLE, judge
 
+RESTING = 30.0  # seconds: a recording that is short enough to be judged as a whole
 MOST_VALUES = 20_000_000  # of all leads together; in a longer recording, beats are found in one
 
 
@@ -41,8 +44,10 @@ def beats_of_leads(
     recording: Recording, corrections: Corrections, signals: np.ndarray | None, progress: Progress
 ) -> Beats:
     """The corrected beats of `signals`, or else of the chosen lead. It refuses unusable ones."""
-    searched = recording.signal if signals is None else signals[0] if len(signals) == 1 else signals
-    beats = _find_beats(searched, recording.rate, progress)
+    beats = find_beats(recording.signal if signals is None else signals, recording.rate, progress)
+    doubted = len(beats.doubtful) and beats.usable_share < 0.9
+    if doubted and signals is not None and len(signals) > 2 and beats.duration <= RESTING:
+        beats = _reconsidered(beats, signals, recording.rate)
     if corrections:
         beats = corrections.apply(beats, recording.signal, recording.rate)
     verdict, reason = judge(beats)
@@ -51,15 +56,13 @@ def beats_of_leads(
     return beats
 
 
-def _find_beats(signals: np.ndarray, rate: float, progress: Progress) -> Beats:
-    if signals.ndim == 1 or signals.shape[1] > 30 * rate:
-        return find_beats(signals if signals.ndim == 1 else signals[0], rate, progress)
-    from ..signals.strip import RATE, filtered_strip, find_complexes
-
-    times = find_complexes(filtered_strip(signals, rate)) / RATE
-    duration = signals.shape[1] / rate
-    times = times[(times > 0.06) & (times < duration - 0.08)]
-    return Beats(times, times * np.nan, np.ones(len(times[1:]), bool), duration)
+def _reconsidered(beats: Beats, signals: np.ndarray, rate: float) -> Beats:
+    """Complexes that seemed noise in one lead, as paced ones may, are beats if all leads agree."""
+    everything = Corrections(accepted=((0, beats.duration),)).apply(beats)
+    if beats.fault or len(everything) < 4:
+        return beats
+    dominant = dominant_beat(filtered_strip(signals, rate), everything.times)
+    return everything if dominant.is_heartbeat else beats
 
 
 def check_leads(recording: Recording, leads: Sequence[str], sound: np.ndarray) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .strip import Strip, middle, samples
+from .strip import RATE, Strip, middle, samples
 
 BEFORE, AFTER = samples(0.6), samples(0.8)  # of a median beat, around the middle of its QRS
 QRS = samples(0.1)  # on either side of that middle: the stretch by which beats are compared
@@ -22,9 +22,16 @@ class DominantBeat(NamedTuple):
     likeness: np.ndarray  # each beat's correlation with the dominant kind
     members: np.ndarray  # for each beat: it is of the dominant kind
 
+    @property
+    def is_heartbeat(self) -> bool:
+        """Whether many of the beats are alike, with a rest between them that hum lacks."""
+        speed = np.linalg.norm(np.diff(self.median), axis=0)
+        return np.mean(self.likeness > 0.85) > 0.4 and speed.max() > 6 * middle(speed)
 
-def dominant_beat(strip: Strip, complexes: np.ndarray) -> DominantBeat:
-    """Align the beats at the samples `complexes`, and take the median of the commonest kind."""
+
+def dominant_beat(strip: Strip, times: np.ndarray) -> DominantBeat:
+    """Align the beats at about `times` (seconds), and take the median of the commonest kind."""
+    complexes = np.round(times * RATE).astype(int)
     margin = AFTER + QRS + SHIFT
     padded = np.zeros((len(strip.signals), strip.signals.shape[1] + 2 * margin), np.float32)
     padded[:, margin:-margin] = strip.signals
