@@ -40,7 +40,8 @@ setup(
         "pydicom>=3",
         "wfdb>=7.2",
         "edfio>=0.4.14",
-        "chardet",
+        "charset-normalizer>=3.3",
+        "openpyxl",
     ],
     extras_require={
         "ecg-formats": ["ecgdatakit>=2.0.3"],

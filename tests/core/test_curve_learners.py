@@ -108,9 +108,9 @@ def test_bandwidth_has_the_least_brier_score_without_the_own_patient(patients):
     assert model.bandwidth_ == min(BANDWIDTHS, key=brier)
 
 
-def test_a_far_curve_goes_to_its_nearest_neighbor():
-    far = 1000 * NEW
-    model = KernelNeighbors(0, bandwidth=0.01, grid=GRID).fit(X, Y)
+def test_a_curve_outside_every_kernel_goes_to_its_nearest_neighbor():
+    far = 2 * NEW
+    model = KernelNeighbors(0, bandwidth=0.001, grid=GRID).fit(X, Y)
     assert_array_equal(model.predict(far), Y[distances(far, X).argmin(axis=1)])
 
 

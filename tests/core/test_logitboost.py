@@ -9,8 +9,8 @@ from sklearn.metrics import log_loss, recall_score
 
 from orangecontrib.funcboost.core import LogitBoost
 from orangecontrib.funcboost.core.boosting.additive import logitboost, newton
-from orangecontrib.funcboost.core.boosting.additive.anchors import Anchors
-from orangecontrib.funcboost.core.boosting.additive.scans import Scan
+from orangecontrib.funcboost.core.curves.anchors import Anchors
+from orangecontrib.funcboost.core.curves.scans import Scan
 from orangecontrib.funcboost.core.curves.simulate import brownian_bridges
 from orangecontrib.funcboost.core.curves.views import CurveSample, Units, View
 from orangecontrib.funcboost.core.rows import LabelledRows

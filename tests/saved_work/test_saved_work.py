@@ -46,6 +46,7 @@ def test_settings_come_back_and_models_predict_the_same_in_a_new_process(path, t
         for node, widget in zip(nodes, workflow.widgets, strict=True):
             if node.qualified_name.startswith("orangecontrib.funcboost."):
                 saved = loads(node.data.data, node.data.format)
+                saved.pop("__version__", None)
                 assert contains(widget.settingsHandler.pack_data(widget), saved), node.title
         data = []
         for record in records.values():

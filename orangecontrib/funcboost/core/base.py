@@ -24,7 +24,7 @@ from .inputs import (
 )
 from .parameters import check_parameters
 from .rows import LabelledRows
-from .typicality import Typicality
+from .typicality import Reach, Typicality, reference_rows
 
 DERIVATIVES = {0: "The curves themselves", 1: "First derivative", 2: "Second derivative"}
 
@@ -73,8 +73,8 @@ class CurveEstimator(Stored, BaseEstimator):
     @classmethod
     def upgrade(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
         # Version 1 kept nothing to judge a curve by, and refused a curve with an empty channel.
-        fitted = {"typicality_": None, "mean_curve_": None} if "units_" in state else {}
-        return super().upgrade(state, version) | fitted
+        added = ["reach_", "typicality_", "mean_curve_"] if "units_" in state else []
+        return super().upgrade(state, version) | dict.fromkeys(added)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -106,7 +106,7 @@ class CurveEstimator(Stored, BaseEstimator):
         if self.typicality_ is None:
             raise ValueError("This model cannot tell typical curves. Train it again.")
         p_values = np.full(len(usable), np.nan)
-        p_values[usable] = self.typicality_.p_values(sample)
+        p_values[usable] = self.typicality_.p_values(sample, self._trust(sample) < 1)
         return p_values
 
     def trust(self, X: ArrayLike) -> np.ndarray:
@@ -128,7 +128,7 @@ class CurveEstimator(Stored, BaseEstimator):
         return trust
 
     def _trust(self, sample: CurveSample) -> np.ndarray:
-        return self.typicality_.trust(sample) if self.typicality_ else np.ones(sample.size)
+        return self.reach_.trust(sample) if self.reach_ else np.ones(sample.size)
 
     def _faded(
         self, predictions: np.ndarray, average: ArrayLike, sample: CurveSample, usable: np.ndarray
@@ -156,8 +156,12 @@ class CurveEstimator(Stored, BaseEstimator):
         has_target: np.ndarray,
         sample_weight: ArrayLike | None,
         groups: ArrayLike | None,
+        classes: np.ndarray | None = None,
     ) -> TrainingCurves:
-        """The second step. Rows with no target, no weight or no values are left out."""
+        """The second step. Rows with no target, no weight or no values are left out.
+
+        `classes`, a number for each row, make the typicality sharper.
+        """
         weights = row_weights(sample_weight, len(curves))
         curves, usable = without_gaps(curves, self.grid_)
         used = usable & has_target & (weights > 0)
@@ -174,7 +178,11 @@ class CurveEstimator(Stored, BaseEstimator):
         curves = self._with_every_channel(curves)
         self.units_ = Units.of(curves)
         sample = CurveSample(curves, self.grid_, self.units_)
-        self.typicality_: Typicality | None = Typicality(sample, patients)
+        rows = reference_rows(sample.size)
+        references = CurveSample(curves[rows], self.grid_, self.units_)
+        kinds = np.zeros(len(rows), dtype=int) if classes is None else classes[used][rows]
+        self.reach_: Reach | None = Reach(references, patients[rows])
+        self.typicality_: Typicality | None = Typicality(references, kinds, patients[rows])
         return TrainingCurves(sample, weights[used] / weights[used].max(), patients, used)
 
     def _sample(self, X: ArrayLike) -> tuple[CurveSample, np.ndarray]:
@@ -282,7 +290,7 @@ class CurveClassifier(ClassifierMixin, CurveEstimator):
         curves = self._checked_curves(X)
         self.classes_, codes = encode_labels(y, len(curves))
         sample, weights, patients, used = self._training_curves(
-            curves, codes >= 0, sample_weight, groups
+            curves, codes >= 0, sample_weight, groups, codes
         )
         codes, self.class_order_ = pd.factorize(codes[used])
         if len(self.class_order_) < 2:

@@ -1,34 +1,133 @@
-"""How unusual a curve is beside the training curves."""
+"""How unusual a curve is beside the training curves.
+
+`Reach` is quick, and tells every prediction whether a curve is far outside them. `Typicality` is
+finer, and also notices a kind of curve that merely was not among them.
+"""
+
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..saved import Stored
-from .curves.distances import leave_out, squared_distances
+from .curves.anchors import Anchors
+from .curves.distances import STRANGER, leave_out, squared_distances
+from .curves.scans import spread_scans
 from .curves.views import CurveSample
+from .validation.folds import patient_folds
 
-REFERENCES = 128
+REFERENCES = 256
+OUTLINE_BINS, MOST_BINS = 64, 256  # of one channel, and of all
+# In multiples of the gap around an outlying training curve. Ordinary new curves stay under four.
+FADES_FROM, FADES_TO = 5, 10
+VIEWS, ANCHORS = 8, 16
+
+
+def reference_rows(rows: int) -> np.ndarray:
+    return np.sort(np.random.default_rng(0).permutation(rows)[:REFERENCES])
+
+
+def _to_others(references: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    """Squared distances among the references, without those within a patient."""
+    return leave_out(squared_distances(references, references), patients, patients)
+
+
+class Reach(Stored):
+    """Where the training curves lie, by their coarse outlines and the slopes of those."""
+
+    def __init__(self, sample: CurveSample, patients: np.ndarray):
+        bins = min(sample.points, OUTLINE_BINS, max(2, MOST_BINS // sample.channels))
+        self.edges = np.linspace(0, sample.points, bins + 1).astype(int)
+        self.outlines = self._outlines(sample)
+        # A few curves show little of how far others may lie.
+        allowance = 1 + 4 / sample.size
+        gaps = np.array([_widest_gap(form, patients) for form in _with_slopes(self.outlines)])
+        self.fades_from, self.fades_to = np.outer([FADES_FROM, FADES_TO], allowance * gaps)
+
+    def _outlines(self, sample: CurveSample) -> np.ndarray:
+        """(channels, bins, curves)."""
+        means = np.add.reduceat(sample.curves, self.edges[:-1], axis=2) / np.diff(self.edges)
+        return np.ascontiguousarray(means.transpose(1, 2, 0), dtype=np.float32)
+
+    def trust(self, sample: CurveSample) -> np.ndarray:
+        """1 within reach of the training curves, falling to 0 far beyond."""
+        pairs = zip(_with_slopes(self.outlines), _with_slopes(self._outlines(sample)), strict=True)
+        nearest = np.sqrt([squared_distances(*pair).min(axis=0) for pair in pairs]).T
+        trust = (self.fades_to - nearest) / (self.fades_to - self.fades_from)
+        return trust.min(axis=1).clip(0, 1)
+
+
+def _with_slopes(outlines: np.ndarray) -> list[np.ndarray]:
+    return [np.concatenate(outlines), np.concatenate(np.diff(outlines, axis=1))]
+
+
+def _widest_gap(curves: np.ndarray, patients: np.ndarray) -> float:
+    """From a training curve to the nearest of another patient, the wildest curves aside."""
+    gaps = np.sort(_to_others(curves, patients).min(axis=0))
+    gaps = gaps[gaps < STRANGER]
+    gap = gaps[int(0.99 * (len(gaps) - 1))] if len(gaps) else 0.0
+    # Copies leave no gaps at all. Curves are standardized, so the last floor has no unit.
+    spread = np.median(((curves - curves.mean(axis=1, keepdims=True)) ** 2).sum(axis=0))
+    return float(np.sqrt(max(gap, spread / 16, 1e-6)))
+
+
+class Neighborhoods(Stored):
+    """Scores a curve by its distance to a reference, relative to the room around that one."""
+
+    def __init__(self, features: np.ndarray, classes: np.ndarray, patients: np.ndarray):
+        """`features` has a column for each reference."""
+        self.scales = _feature_scales(features, classes)[:, None].astype(np.float32)
+        self.references = features * self.scales
+        nearest = np.sort(_to_others(self.references, patients), axis=0)[:2]
+        room = np.sqrt(np.where(nearest < STRANGER, nearest, 0)).mean(axis=0)
+        self.room = (room + 0.1 * room.mean() + 1e-6)[:, None]
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        return (squared_distances(self.references, features * self.scales) / self.room).min(axis=0)
+
+
+def _feature_scales(features: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """A feature counts the more, the better it tells the known classes apart."""
+    members = classes[:, None] == np.unique(classes)
+    means = features @ (members / members.sum(axis=0))
+    variance = features.var(axis=1, dtype=float)
+    variance += 1e-6 * variance.mean() + 1e-12
+    within = ((features - means @ members.T) ** 2).mean(axis=1) / variance
+    return np.sqrt((1.05 - within).clip(0) / (within + 0.1) / variance)
 
 
 class Typicality(Stored):
-    def __init__(self, sample: CurveSample, patients: np.ndarray):
-        rows = np.arange(sample.size)[:: sample.size // REFERENCES + 1]
-        self.step = sample.points // 64 + 1
-        self.references = self._outline(sample.curves[rows])
-        squared = squared_distances(self.references, self.references)
-        self.held_out = np.sort(leave_out(squared, patients[rows], patients[rows]).min(axis=0))
+    """P-values from distances to anchors. It is worked out when it is first used or saved."""
 
-    def _outline(self, curves: np.ndarray) -> np.ndarray:
-        return np.hstack(list(curves[..., :: self.step].swapaxes(0, 1))).T.astype(np.float32)
+    def __init__(self, sample: CurveSample, classes: np.ndarray, patients: np.ndarray):
+        self._training = sample, classes, patients
 
-    def _distances(self, sample: CurveSample) -> np.ndarray:
-        return squared_distances(self.references, self._outline(sample.curves)).min(axis=0)
+    @cached_property
+    def _scorer(self) -> tuple[list[Anchors], Neighborhoods, np.ndarray]:
+        """The anchors, the neighborhoods of all references, and their sorted held-out scores."""
+        sample, classes, patients = self._training
+        rng = np.random.default_rng(0)
+        anchors = [
+            Anchors.cut(scan, sample, rng.integers(sample.size, size=ANCHORS), rng)
+            for scan in spread_scans(sample, max(VIEWS, sample.channels), rng)
+        ]
+        features = _features(anchors, sample)
+        folds, scores = patient_folds(classes, patients, n_folds=10), np.zeros(sample.size)
+        for held in folds == np.unique(folds)[:, None]:
+            if not held.all():
+                others = Neighborhoods(features[:, ~held], classes[~held], patients[~held])
+                scores[held] = others.scores(features[:, held])
+        return anchors, Neighborhoods(features, classes, patients), np.sort(scores)
 
-    def p_values(self, sample: CurveSample) -> np.ndarray:
-        return 1 - self.held_out.searchsorted(self._distances(sample)) / (len(self.held_out) + 1)
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_scorer": self._scorer}
 
-    def trust(self, sample: CurveSample) -> np.ndarray:
-        far = np.sqrt(
-            self._distances(sample)
-            / (self.held_out[-1] + self.references.var(axis=1, dtype=float).sum() + 1e-2)
-        )
-        return np.clip(2 - far / 8, 0, 1)
+    def p_values(self, sample: CurveSample, beyond_reach: np.ndarray) -> np.ndarray:
+        """The new curve counts itself among the held-out ones, as a conformal p-value does."""
+        anchors, neighborhoods, held_out = self._scorer
+        scores = np.where(beyond_reach, np.inf, neighborhoods.scores(_features(anchors, sample)))
+        return 1 - held_out.searchsorted(scores) / (len(held_out) + 1)
+
+
+def _features(anchors: list[Anchors], sample: CurveSample) -> np.ndarray:
+    return np.vstack([np.concatenate(each.measure(sample)) for each in anchors])

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....saved import Stored
+from ...curves.anchors import MEASURES, Anchors
+from ...curves.scans import spread_scans
 from ...curves.views import CurveSample
 from ...inputs import Progress
 from ...rows import LabelledRows
-from .anchors import MEASURES, Anchors
 from .columns import ColumnAnchors
 from .newton import Step
-from .scans import spread_scans
 
 ANCHORS = 16  # to a view or a column
 CLIP = 4  # standard deviations; a wild curve must not outvote all other terms

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from ...base import CurveClassifier, as_curves
+from ...curves.anchors import Anchors
 from ...curves.views import CurveSample
 from ...inputs import Progress, no_progress, part_of
 from ...parameters import parameter
@@ -18,7 +19,6 @@ from ...validation.calibration import fit_calibration
 from ...validation.stopping import History, held_out_masks
 from ..separation import separation
 from ..terms import Booster, WindowTerms
-from .anchors import Anchors
 from .columns import as_columns
 from .features import Candidates
 from .newton import newton_rounds

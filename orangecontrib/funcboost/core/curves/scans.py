@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....saved import Stored
-from ...curves.views import QUANTUM, STEEPEST, CurveSample, Rows, View
+from ...saved import Stored
+from .views import QUANTUM, STEEPEST, CurveSample, Rows, View
 
 BINS = 9
 # The derivative, and what is ignored: nothing, the window's level, or its level and its size.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....saved import Stored
-from ...curves.views import CurveSample
+from ...saved import Stored
 from .scans import Scan, rescale
+from .views import CurveSample
 
 REACHES = (0.03, 0.1, 0.2)  # how far a pattern may move, as shares of the grid
 MEASURES = ("in place", "nearby", "anywhere", "how often")
