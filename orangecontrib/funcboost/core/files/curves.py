@@ -1,8 +1,7 @@
 """Curves from a file, a folder, or a file for each channel."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,32 +9,47 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..curves.axis import Axis
 from ..inputs import Progress, no_progress, part_of
-from .cells import DASHES, is_number, plain, spellings, typed
-from .dialect import Dialect
+from ..roles import ID, PATIENT, fingerprints, is_named, join_copies, patient_names
 from .errors import FileError
 from .layouts.archive import read_ts
 from .layouts.channels import join_channels, stack_channels
 from .layouts.columns import read_columns
-from .layouts.folder import read_folder
-from .layouts.guess import LAYOUTS, guess_layout
-from .layouts.header import from_grid_row
+from .layouts.extras import drop_extras
+from .layouts.folder import list_curve_files, read_folder
+from .layouts.foreign import refuse_foreign
+from .layouts.guess import LAYOUTS, arrange
+from .layouts.headings import column_names
 from .layouts.long import read_long
-from .layouts.numbers import as_numbers, is_whole
-from .layouts.parts import Parts
+from .layouts.raw import RawCurves, RepeatedGrid
 from .layouts.rows import read_headerless, read_rows
-from .names import CLASS, ID, PATIENT, SPLIT, SUMMARY, is_named, named
-from .table import MAX_COLUMNS, open_table
+from .tables.block import Block, Marks, find_block
+from .tables.cells import as_numbers, is_word, typed
+from .tables.dialect import Dialect
+from .tables.table import MAX_COLUMNS, TableFile, open_table
+from .targets import class_labels, find_patient, find_target, is_measured
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reading:
-    """How a file was understood. Folders and .ts files leave nothing to decide."""
+    """How a file was understood, as far as it was. Of a folder, it shows the first file."""
 
+    table: TableFile | None = None
+    block: Block | None = None
     layout: str | None = None
-    dialect: Dialect = Dialect()
-    sheets: tuple[str, ...] = ()
-    corner: tuple[list[str], ...] = ()  # the table's first cells
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.table.dialect if self.table else Dialect()
+
+    def marked(self, role: str) -> str | None:
+        """The name of the column to which the user, or Orange's header, gives a role."""
+        if self.block is None:
+            return None
+        flagged = [c for c, flags in enumerate(self.block.flags) if flags.partition(" ")[0] == role]
+        columns = self.block.having(role, []) or flagged
+        return column_names(self.block)[columns[0]] if columns else None
 
 
 class LayoutError(FileError):
@@ -46,18 +60,46 @@ class LayoutError(FileError):
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    values: np.ndarray  # (curves, points), or (curves, channels, points); NaN is a gap
-    grid: np.ndarray  # increasing
-    labels: np.ndarray | None  # text, with None where one is missing; None without a class
-    other: pd.DataFrame  # the remaining columns, as numbers or text
-    channels: tuple[str, ...] = ()  # their names, if there are several
+    """What `read_curves` found.
+
+    Attributes
+    ----------
+    values : ndarray of shape (curves, points) or (curves, channels, points)
+        NaN is a gap.
+    grid : ndarray of shape (points,)
+        Increasing.
+    labels : ndarray of shape (curves,), or None
+        Classes as text with None for a gap, or a numeric target with NaN for a gap.
+    other : DataFrame
+        The remaining columns, as numbers or text.
+    channels : tuple of str
+        Their names, if there are several.
+    class_column, patient_column : str or None
+        The columns that were taken for these.
+    axis : Axis
+        The grid's title, unit and direction, as far as the file gives them.
+    reading : Reading
+        How the first file was understood.
+    notes : tuple of str
+        What was guessed or changed, and should be checked.
+    """
+
+    values: np.ndarray
+    grid: np.ndarray
+    labels: np.ndarray | None
+    other: pd.DataFrame
+    channels: tuple[str, ...] = ()
     class_column: str | None = None
-    reading: Reading = Reading()  # of the first file
-    notes: tuple[str, ...] = ()  # what was guessed or changed, and should be checked
+    patient_column: str | None = None
+    axis: Axis = Axis()
+    reading: Reading = field(default_factory=Reading)
+    notes: tuple[str, ...] = ()
 
     @property
-    def patient_column(self) -> str | None:
-        return next(iter(named(self.other, PATIENT)), None)
+    def patients(self) -> np.ndarray:
+        """For a learner's `groups`: each curve's patient or None, with exact copies as one."""
+        ids = self.other[self.patient_column] if self.patient_column else None
+        return join_copies(ids if ids is None else patient_names(ids), fingerprints(self.values))
 
 
 def read_curves(
@@ -65,179 +107,147 @@ def read_curves(
     *,
     layout: str | None = None,
     class_column: str | None = None,
+    numeric: bool | None = None,
+    patient_column: str | None = None,
+    marks: dict[str, Any] | None = None,
     progress: Progress = no_progress,
     **dialect: Any,
 ) -> Curves:
-    """Read a text, Excel or .ts file, a folder with a file a curve, or a list of channels' files.
+    """Read curves as instruments and spreadsheets save them. Each option overrules the file.
 
-    Each option overrules what the file shows: `layout` is a key of `LAYOUTS`, `class_column` a
-    name ("" for no class), and `dialect` may give `separator`, `decimal`, `encoding`, `sheet` and
-    `skip`. A file that is unreadable or ambiguous raises a ValueError that names the cause.
+    Parameters
+    ----------
+    path : path or sequence of paths
+        A text, Excel or .ts file, a folder with a file for each curve, or a file for each channel.
+    layout : {"rows", "columns", "long", "class-first", "class-last", "values"}, optional
+    class_column : str, optional
+        The column to predict, or "" for none.
+    numeric : bool, optional
+        Whether that column is a quantity, and not classes.
+    patient_column : str, optional
+        The column that tells whose each curve is, or "" for none.
+    marks : dict, optional
+        Where things are, counted from 1: `rows` and `columns` give the block's first and last,
+        `header` the row of names, and `roles` maps columns to "grid", "value", "id", "channel",
+        "class", "patient", "other" or "skip".
+    progress : callable, optional
+        Called with the share of the work that is done.
+    **dialect
+        `separator`, `decimal`, `encoding`, `sheet`, and the rows to `skip`.
+
+    Returns
+    -------
+    Curves
+
+    Raises
+    ------
+    ValueError
+        If a file is unreadable or ambiguous. The message names the cause.
     """
     if layout not in (None, *LAYOUTS):
         raise ValueError(f"layout must be one of {', '.join(LAYOUTS)}, not {layout!r}.")
     paths = [Path(path)] if isinstance(path, str | PathLike) else [Path(each) for each in path]
-    share = 1 / len(paths)
-    with np.errstate(all="ignore"):  # infinities are dealt with at the end
-        found = [
-            _read(each, layout, Dialect(**dialect), part_of(progress, i * share, (i + 1) * share))
-            for i, each in enumerate(paths)
-        ]
-        parts, reading = found[0]
-        if len(found) > 1:
-            parts = join_channels([parts for parts, _ in found], paths)
-        notes = parts.notes + _check_values(parts.values)
-
-    if class_column is None:
-        class_column = _guess_class(parts.columns, notes)
-    elif class_column and class_column not in parts.columns:
-        raise FileError(f"{paths[0].name} has no column '{class_column}'. Choose another class.")
-    labels = _labels(parts.columns.pop(class_column), notes) if class_column else None
-    several = len(parts.channels) > 1
-    return Curves(
-        parts.values if several else parts.values[:, 0],
-        parts.grid,
-        labels,
-        _other(parts, reading.dialect.decimal or "."),
-        tuple(parts.channels) if several else (),
-        class_column or None,
-        reading,
-        tuple(notes),
-    )
-
-
-def _read(
-    path: Path, layout: str | None, dialect: Dialect, progress: Progress
-) -> tuple[Parts, Reading]:
-    if path.is_dir():
-        return _checked(read_folder(path, dialect, progress), path), Reading()
-    if path.name.lower().endswith((".ts", ".ts.gz")):
-        return _checked(read_ts(path, dialect.encoding, progress), path), Reading()
-    table = open_table(path, dialect, progress)
-    if dialect.skip is None and layout in (None, "rows"):
-        table = from_grid_row(table)
-    corner = tuple(row[:200] for row in table.rows[:20])
-    reading = Reading(None, table.dialect, table.source.sheets, corner)
+    readings = [Reading(layout=layout) for _ in paths]
+    found, reading = [], readings[0]
     try:
-        layout = layout or guess_layout(table)
-        progress(0)
-        readers = {"rows": read_rows, "columns": read_columns, "long": read_long}
-        if layout in readers:
-            parts = readers[layout](table, progress)
-        else:
-            parts, layout = read_headerless(table, layout, progress)
-        parts.notes += table.notes
-        return stack_channels(_checked(parts, path)), replace(reading, layout=layout)
+        for done, (file, reading) in enumerate(zip(paths, readings, strict=True)):
+            share = part_of(progress, done / len(paths), (done + 1) / len(paths))
+            with np.errstate(all="ignore"):  # infinities become gaps
+                raw = _read(file, reading, Dialect(**dialect), Marks(**marks or {}), share)
+            found.append(_checked(raw, file))
+        raw = join_channels(found, paths) if len(found) > 1 else found[0]
+        return _described(raw, readings[0], class_column, numeric, patient_column)
     except FileError as cause:
         error = LayoutError(cause)
         error.reading = reading
         raise error from None
 
 
-def _checked(parts: Parts, path: Path) -> Parts:
-    _drop_summaries(parts)
-    curves, channels, points = parts.values.shape
+def _read(
+    path: Path, reading: Reading, dialect: Dialect, marks: Marks, progress: Progress
+) -> RawCurves:
+    """Fills in `reading` step by step, so that it can be shown if a step fails."""
+    if path.name.lower().endswith((".ts", ".ts.gz")):
+        return read_ts(path, dialect.encoding, progress)
+    file = list_curve_files(path, progress)[0][0] if path.is_dir() else path
+    refuse_foreign(file)
+    reading.table = table = open_table(file, dialect, progress)
+    reading.block = find_block(table, marks)
+    if path.is_dir():
+        return read_folder(path, dialect, marks, progress)
+    chosen = reading.layout
+    block, layout = arrange(reading.block, chosen)
+    reading.block = block
+    if layout == "columns":
+        try:
+            raw = read_columns(block, progress)
+        except RepeatedGrid:  # the first curve of a long table can fill all that was looked at
+            if chosen or block.width < 3 or not any(block.names):
+                raise
+            layout = "long"
+    if layout in ("rows", "long"):
+        raw = (read_rows if layout == "rows" else read_long)(block, progress)
+    elif layout != "columns":
+        raw, layout = read_headerless(block, layout, progress)
+    reading.layout = layout
+    raw.notes += table.notes
+    drop_extras(raw)
+    return stack_channels(raw)
+
+
+def _checked(raw: RawCurves, path: Path) -> RawCurves:
+    curves, channels, points = raw.values.shape
     if not curves:
         raise FileError(f"{path.name} has a header but no curves.")
     if points < 2:
         raise FileError(f"The curves in {path.name} have fewer than two points. Check the layout.")
     if channels * points > MAX_COLUMNS:
         raise FileError(f"A curve in {path.name} has more than {MAX_COLUMNS:,} values.")
-    return parts
+    if (infinite := np.isinf(raw.values)).any():
+        raw.values[infinite] = np.nan
+        raw.notes.append(f"Infinite values, read as gaps: {infinite.sum()}.")
+    if empty := np.isnan(raw.values).all(axis=(1, 2)).sum():
+        raw.notes.append(f"Curves with no observed point: {empty}.")
+    return raw
 
 
-def _drop_summaries(parts: Parts) -> None:
-    """A spreadsheet's last rows may total the curves above them."""
-    while len(parts.values) > 2:
-        for cells in parts.columns.values():
-            word = cells[-1]
-            person = word == "Max" and not is_named(cells[-2], SUMMARY)
-            if is_named(word, SUMMARY) and word not in cells[:-1] and not person:
-                break
+def _described(
+    raw: RawCurves, reading: Reading, target: str | None, numeric: bool | None, patient: str | None
+) -> Curves:
+    """The curves with their target and their patients."""
+    columns, notes, decimal = raw.columns, raw.notes, reading.dialect.decimal or "."
+    target = reading.marked("class") if target is None else target
+    patient = reading.marked("patient") if patient is None else patient
+    for name, role in ((target, "target"), (patient, "patient")):
+        if name and name not in columns:
+            raise FileError(f"The file has no column '{name}'. Choose another {role}.")
+    if target is None:
+        target = find_target({name: c for name, c in columns.items() if name != patient}, notes)
+    labels = classes = None
+    if target:
+        cells = columns[target] if target == patient else columns.pop(target)
+        if not (is_measured(target, cells) if numeric is None else numeric):
+            labels = classes = class_labels(cells, notes)
+        elif word := next(filter(is_word, cells), None):
+            raise FileError(f"'{target}' holds '{word}', which is no number. Read it as classes.")
         else:
-            return
-        parts.notes.append(f"'{word}' at the end was taken for a summary and left out.")
-        parts.values = parts.values[:-1]
-        parts.columns = {name: cells[:-1] for name, cells in parts.columns.items()}
-
-
-def _check_values(values: np.ndarray) -> list[str]:
-    """Turns infinities into gaps, and lists what the user should know about the curves."""
-    infinite = empty = 0
-    weights = np.random.default_rng(0).uniform(1, 2, values.shape[1:])
-    prints = []
-    for block in np.array_split(values, min(len(values), values.size // 2**20 + 1)):
-        infinite += (endless := np.isinf(block)).sum()
-        block[endless] = np.nan
-        blank = (gaps := np.isnan(block)).all(axis=(1, 2))
-        empty += blank.sum()
-        prints.append((np.where(gaps, np.pi, block) * weights).sum(axis=(1, 2))[~blank])
-    repeated = len(values) - empty - len(np.unique(np.concatenate(prints)))
-    counts = {
-        "Infinite values, read as gaps: {}.": infinite,
-        "Curves with no observed point: {}.": empty,
-        "Curves that repeat another exactly, which flatters cross-validation: {}.": repeated,
+            labels = as_numbers([cells])[0]
+    if patient is None:
+        patient = find_patient(columns, classes)
+    other = {
+        name: cells if name == patient or is_named(name, ID, PATIENT) else typed(cells, decimal)
+        for name, cells in columns.items()
     }
-    return [text.format(count) for text, count in counts.items() if count]
-
-
-def _guess_class(columns: dict[str, np.ndarray], notes: list[str]) -> str | None:
-    """A column named as a class, or else the column of a few repeated words."""
-
-    def is_measured(cells: np.ndarray) -> bool:
-        levels = set(cells) - {""}
-        return (
-            all(map(is_number, levels))
-            and not is_whole(as_numbers([list(levels)]))
-            and (len(levels) > min(20, len(cells) / 2))
-        )
-
-    filled = [name for name, cells in columns.items() if any(cells) and not is_measured(cells)]
-    if found := named(filled, *CLASS, "y"):
-        return found[0]
-    found = [
-        name
-        for name in filled
-        if not is_named(name, ID, PATIENT, SPLIT)
-        and 1 < len(levels := set(columns[name]) - {""}) <= min(len(columns[name]) * 2 / 3, 50)
-        and not all(map(is_number, levels))
-    ]
-    if len(found) > 1:
-        notes.append(f"The class may be any of {', '.join(found)}. Choose it.")
-    return found[0] if len(found) == 1 else None
-
-
-def _canonical(label: str) -> str:
-    """1 for 1.0 and 1.0000000e+00. Codes such as 1.10 and 1E2 stay as they are."""
-    number = float(plain(label).replace(",", ".")) if is_number(label) else np.nan
-    return f"{number:.15g}" if number.is_integer() and {*label} & {*".,"} else label
-
-
-def _labels(cells: np.ndarray, notes: list[str]) -> np.ndarray:
-    if "+" not in cells:
-        cells = np.where(np.isin(cells, list(DASHES)), "", cells)
-    given = np.flatnonzero(cells != "")
-    if cells[0] and 1 < len(set(cells[given])) == len(given) < len(cells) / 2:  # merged cells
-        cells = cells[given].repeat(np.diff(given, append=len(cells)))
-        notes.append("Each class is named once, and was taken to hold until the next.")
-    counts, spelling = Counter(cells), spellings(cells)
-    names: dict[str, str | None] = {}
-    for name, usual in spelling.items():
-        # Short names may differ by case on purpose, as the genotypes AA, Aa and aa do.
-        slip = name != usual and (len(name) > 3 or counts[name] * 4 <= counts[usual])
-        if slip:
-            notes.append(f"The class '{name}' was read as '{usual}'.")
-        names[name] = _canonical(usual if slip else name) or None
-    if counts[""]:
-        notes.append(
-            f"Curves with no class: {counts['']}, first curve {list(cells).index('') + 1}."
-        )
-    return np.array([names[cell] for cell in cells], dtype=object)
-
-
-def _other(parts: Parts, decimal: str) -> pd.DataFrame:
-    columns = {
-        name: cells if is_named(name, ID, PATIENT) else typed(cells, decimal)
-        for name, cells in parts.columns.items()
-    }
-    return pd.DataFrame(columns, index=range(len(parts.values)))
+    several = len(raw.channels) > 1
+    return Curves(
+        raw.values if several else raw.values[:, 0],
+        raw.grid,
+        labels,
+        pd.DataFrame(other, index=range(len(raw.values))),
+        tuple(raw.channels) if several else (),
+        target or None,
+        patient or None,
+        raw.axis,
+        reading,
+        tuple(dict.fromkeys(notes)),
+    )

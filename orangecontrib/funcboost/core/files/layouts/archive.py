@@ -6,26 +6,25 @@ from pathlib import Path
 import numpy as np
 
 from ...inputs import Progress
-from ..cells import clean
 from ..errors import FileError, reading
-from ..source import open_source
-from ..table import MAX_COLUMNS, check_size
-from .parts import Parts, Trace, gather, grid_order
-from .times import moments
+from ..tables.cells import clean
+from ..tables.table import LONGEST_LINE, check_size
+from ..tables.text import open_text
+from .grids import grid_in
+from .raw import RawCurves, Trace, gather, in_order
 
 
-def read_ts(path: Path, encoding: str | None, progress: Progress) -> Parts:
+def read_ts(path: Path, encoding: str | None, progress: Progress) -> RawCurves:
     tags: dict[str, list[str]] = {}
     curves: list[list[Trace]] = []
-    labels, size, longest = [], 0, 40 * MAX_COLUMNS
-    counting = np.arange(1.0, longest)
+    labels, size = [], 0
     with reading(path):
-        source = open_source(path, encoding, progress=progress)
-        with source.open() as stream:
-            for number, text in enumerate(iter(lambda: stream.readline(longest), ""), 1):
-                progress(number / source.lines)
+        file = open_text(path, encoding, progress=progress)
+        with file.open() as stream:
+            for number, text in enumerate(iter(lambda: stream.readline(LONGEST_LINE), ""), 1):
+                progress(number / file.lines)
                 line, where = text.strip(), f"line {number} of {path.name}"
-                if len(text) == longest:
+                if len(text) == LONGEST_LINE:
                     raise FileError(f"The curve in {where} is too long.")
                 if not line or line.startswith(("#", "%")):
                     continue
@@ -37,8 +36,8 @@ def read_ts(path: Path, encoding: str | None, progress: Progress) -> Parts:
                     )
                     continue
                 fields = re.split(r":(?![^(]*\))", line) if "(" in line else line.split(":")
-                labels.append(clean(fields.pop()) if labelled else "")
-                curves.append([_trace(field, counting, where) for field in fields])
+                labels.append(clean(fields.pop()).removeprefix("?") if labelled else "")
+                curves.append([_trace(field, where) for field in fields])
                 if not fields or len(fields) != len(curves[0]):
                     raise FileError(
                         f"A channel or the class is missing in {where}. Is it cut short?"
@@ -47,24 +46,23 @@ def read_ts(path: Path, encoding: str | None, progress: Progress) -> Parts:
                 check_size(size, path.name)
     if not curves:
         raise FileError(f"{path.name} has no curves after a line '@data'.")
-    parts = gather(curves, [f"channel {i + 1}" for i in range(len(curves[0]))], path.name)
+    raw = gather(curves, [f"channel {i + 1}" for i in range(len(curves[0]))], path.name)
     if labelled:
         name = "class" if tags.get("@classlabel", [])[:1] == ["true"] else "target"
-        parts.columns[name] = np.array([label * (label != "?") for label in labels], dtype=object)
-    return parts
+        raw.columns[name] = np.array(labels, dtype=object)
+    return raw
 
 
-def _trace(field: str, counting: np.ndarray, where: str) -> Trace:
+def _trace(field: str, where: str) -> Trace:
     """Values, or pairs of (time, value)."""
     cells = re.sub("[()]", "", field).replace("?", "nan").split(",") if field.strip() else []
     try:
         if "(" not in field:
-            return counting[: len(cells)], np.array(cells, dtype=float)
+            return np.arange(1.0, len(cells) + 1), np.array(cells, dtype=float)
         times, values = cells[::2], np.array(cells[1::2], dtype=float)
-        at = np.array(list(moments(times).values()) or times, dtype=float)
+        at = grid_in(times, ".") if len(times) > 1 else np.array(times, dtype=float)
     except ValueError:
         raise FileError(f"Something in {where} is no number. Correct it.") from None
     if len(at) != len(values):
         raise FileError(f"A time or a value is missing in {where}.")
-    order = grid_order(at, where)
-    return at[order], values[order]
+    return in_order(at, values, where, [])

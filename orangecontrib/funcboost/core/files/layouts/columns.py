@@ -1,114 +1,97 @@
 """A curve in each column, beside a column with the grid."""
 
-import re
+from itertools import takewhile
 
 import numpy as np
 
 from ...inputs import Progress
-from ..cells import MISSING, is_value, to_number
+from ...roles import AXIS, CLASS, ID, MAYBE_AXIS, PATIENT, is_named
 from ..errors import FileError
-from ..names import AXIS, CLASS, ID, PATIENT, is_named
-from ..table import TableFile
-from .guess import is_paired
-from .numbers import as_numbers, is_counter, is_even, is_monotone
-from .parts import Parts, gather, grid_order
-from .places import grid_in
+from ..sequences import is_counter, is_monotone
+from ..tables.block import Block
+from ..tables.cells import MISSING, Row, is_units, is_word, title_and_unit
+from ..tables.values import read_block
+from .grids import axis_of, grid_in
+from .headings import grid_column, is_paired, value_columns
+from .raw import RawCurves, gather, in_order
 
 
-def read_columns(table: TableFile, progress: Progress) -> Parts:
+def read_columns(block: Block, progress: Progress) -> RawCurves:
     """Rows with a word in place of a grid value, above or below the points, describe the curves."""
-    file, rows = table.path.name, table.rows
-    axis = _axis(table)
-    skip = table.header_rows or int(not rows[0][axis])
-    names = rows[0] if skip else [""] * table.width
-    fields = rows[: min(skip, 1)]
-    numeric = any(map(is_value, table.column(axis, skip)))
-    while skip < len(rows) and _is_field(rows[skip][axis], numeric):
-        fields.append(rows[skip])
-        skip += 1
-    paired = is_paired(table)
-
-    def is_curve(column: int) -> bool:
-        if not table.holds_numbers(column, skip):
-            return False
-        values = as_numbers([table.column(column, skip)])[0]
-        index = column < axis and is_counter(values)
-        second_axis = column == axis + 1 and is_named(names[column], AXIS) and is_monotone(values)
-        return paired or not (index or second_axis)
-
-    used = [axis, *(c for c in range(table.width) if c != axis and is_curve(c))]
-    fields = [[row[column] for column in used] for row in fields]
-    if numeric:
-        try:
-            numbers = table.read(used, (), skip, progress)[0]
-        except FileError:
-            numbers, below = _with_footer(table, used, skip, progress)
-            if not below:
-                raise
-            fields += below
-    else:
-        numbers, places = table.read(used[1:], [axis], skip, progress)
-        if (grid := grid_in(places[:, 0].tolist(), table.decimal)) is None:
-            raise FileError(f"Column {axis + 1} of {file} holds no grid. Choose another layout.")
-        numbers = np.column_stack([grid, numbers])
-
-    if paired and len(used) == table.width:
-        curves = list(range(1, len(used), 2))
+    paired = is_paired(block)
+    axis = 0 if paired else grid_column(block)
+    if paired:
+        curves = list(range(1, block.width, 2))
+        numbers, _, below, notes = read_block(block, range(block.width), (), progress)
         pairs = [numbers[:, c - 1 : c + 1] for c in curves]
         pairs = [pair[~np.isnan(pair).all(axis=1)] for pair in pairs]
-        pairs = [pair[grid_order(pair[:, 0], file)] for pair in pairs]
-        parts = gather([[(pair[:, 0], pair[:, 1])] for pair in pairs], [""], file)
+        raw = gather([[in_order(*pair.T, block.file, notes)] for pair in pairs], [""], block.file)
+        grid = numbers[:, 0]
     else:
-        curves = [
-            c for c in range(1, len(used)) if names[used[c]] or not np.isnan(numbers[:, c]).all()
-        ]
-        order = grid_order(numbers[:, 0], file)
-        parts = Parts(
-            numbers.T[np.array(curves, dtype=int)[:, None], order][:, None], numbers[order, 0]
-        )
-    unused = sorted(set(range(table.width)) - set(used))
-    parts.notes += [f"Column {column + 1} is no curve and was left out." for column in unused]
-    for place, row in enumerate(fields):
-        cells = np.array([row[c] * (row[c] not in MISSING) for c in curves], dtype=object)
-        name = row[0] or f"row {place + 1}"
-        if not any(cells):
-            continue
-        heads = is_named(name, AXIS) or (any(names) and not place)
-        if heads and not is_named(name, ID, PATIENT, *CLASS):
-            name = "class" if 1 < len(set(cells)) <= len(cells) / 2 else "id"
-        parts.columns[f"{name} ({place + 1})" if name in parts.columns else name] = cells
-    return parts
+        curves = [c for c in value_columns(block) if c != axis and _is_curve(block, c, axis)]
+        grid, values, below, notes = _read(block, axis, curves, progress)
+        unused = [c for c in value_columns(block) if c != axis and c not in {*curves}]
+        notes += [f"Column {block.left + c + 1} is no curve and was left out." for c in unused]
+        filled = ~np.isnan(values).all(axis=1)
+        curves = np.compress(filled, curves).tolist()
+        points, values = in_order(grid, values[filled], block.file, notes)
+        raw = RawCurves(values[:, None], points)
+    raw.notes += notes
+    units = {block.units[c] or title_and_unit(block.names[c])[1] for c in curves}
+    raw.axis = axis_of(block.names[axis], block.column(axis), grid, block.units[axis])
+    raw.axis = raw.axis._replace(value_unit=units.pop() if len(units) == 1 else "")
+
+    def describes(row: Row) -> bool:
+        label = row[axis] if len(row) == block.width else ""
+        return is_word(label) and label != block.names[axis] and not label[0].isdigit()
+
+    for row in [*block.heads, *takewhile(describes, below)]:
+        cells = [row[c] or row[c - 1] if paired else row[c] for c in curves]
+        _describe(raw, "" if paired else row[axis], cells, is_header=row == block.names)
+    return raw
 
 
-def _axis(table: TableFile) -> int:
-    """The column named as the grid, or else the first that is not an index from R or pandas."""
-    for column, name in enumerate(table.rows[0]):
-        if is_named(name, AXIS):
-            return column
-    if table.rows[0][0] or table.width < 3 or len(table.rows) < 6:
-        return 0
-    index, second, *curves = as_numbers([row[:20] for row in table.rows[1:]]).T
-    only_run = is_monotone(second) and not any(map(is_monotone, curves))
-    return int(is_counter(index) and (only_run or is_even(second)))
+def _is_curve(block: Block, column: int, axis: int) -> bool:
+    if block.role(column) or not block.holds_numbers(column):
+        return block.role(column) == "value"
+    if column > axis + 2:
+        return True
+    values = block.numbers(column)
+    second_axis = is_named(block.names[column], AXIS, MAYBE_AXIS) and is_monotone(values)
+    return block.width == 2 or not (second_axis or column < axis and is_counter(values))
 
 
-def _is_field(cell: str, among_numbers: bool = True) -> bool:
-    """Whether a cell of the grid's column names a row, as `class` does."""
-    place = re.search(r"(?<!\w)\d" if among_numbers else r"\d", cell)
-    return any(map(str.isalpha, cell)) and not (place or cell in MISSING or is_value(cell))
+def _read(
+    block: Block, axis: int, curves: list[int], progress: Progress
+) -> tuple[np.ndarray, np.ndarray, list[Row], list[str]]:
+    """The grid, the curves, the rows below them, and notes."""
+    if block.holds_numbers(axis):
+        numbers, _, below, notes = read_block(block, [axis, *curves], (), progress)
+        grid, numbers = numbers[:, 0], numbers[:, 1:]
+    else:
+        numbers, texts, below, notes = read_block(block, curves, [axis], progress)
+        grid = grid_in(texts[:, 0].tolist(), block.table.decimal)
+        if np.isnan(grid).all():
+            raise FileError(
+                f"Column {block.left + axis + 1} of {block.file} holds no grid. "
+                "Mark the grid's column, or choose another layout."
+            )
+        results = texts[:, 0] != ""  # such as "Max V" under times
+        results &= np.arange(len(grid)) > np.flatnonzero(np.isfinite(grid))[-1]
+        grid, numbers = grid[~results], numbers[~results]
+    observed = ~np.isnan(numbers).all(axis=1)
+    observed |= np.isfinite(grid) & (observed[::-1].cumsum()[::-1] > 0)  # not the padding
+    return grid[observed], numbers[observed].T, below, notes
 
 
-def _with_footer(
-    table: TableFile, used: list[int], skip: int, progress: Progress
-) -> tuple[np.ndarray, list]:
-    """The points and the rows below them; no such rows if they are not what is wrong."""
-    cells = table.read((), used, skip, progress)[1]
-    end = len(cells)
-    while end and _is_field(cells[end - 1, 0]):
-        end -= 1
-    convert = np.vectorize(to_number, otypes=[float], excluded={1, 2})
-    try:
-        numbers = convert(cells[:end], table.decimal, table.decimal_chosen)
-    except ValueError:
-        return np.empty(0), []
-    return numbers, cells[end:].tolist()
+def _describe(raw: RawCurves, label: str, cells: Row, is_header: bool) -> None:
+    """Adds a row of the file as a column that describes the curves."""
+    cells = ["" if cell in MISSING else cell for cell in cells]
+    levels = len(set(cells))
+    has_role = is_named(label, ID, PATIENT, *CLASS)
+    if not has_role and (not any(cells) or is_units(cells) or levels == 1 < len(cells)):
+        return
+    if not has_role and (is_header or not label or is_named(label, AXIS)):
+        label = "class" if 1 < levels**2 <= len(cells) else "id"
+    name = f"{label} ({len(raw.columns) + 1})" if label in raw.columns else label
+    raw.columns[name] = np.array(cells, dtype=object)

@@ -1,232 +1,234 @@
 """A row for each point: which curve, where on the grid, and the value."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 
 from ...inputs import Progress, part_of
-from .. import names as role
-from ..cells import spellings
+from ...roles import (
+    AGE,
+    AXIS,
+    CHANNEL,
+    CLASS,
+    ID,
+    MAYBE_AXIS,
+    PATIENT,
+    REPEAT,
+    SEX,
+    VALUE,
+    is_named,
+)
 from ..errors import FileError
-from ..names import is_named, named
-from ..table import TableFile
-from .header import column_names, distinct_names, header_rows
-from .numbers import as_text, is_counter, is_whole
-from .parts import Parts, gather
-from .places import grid_in
+from ..sequences import is_counter, is_whole
+from ..tables.block import Block
+from ..tables.cells import as_text, spellings, title_and_unit
+from ..tables.values import read_block
+from .extras import summary_rows
+from .grids import axis_of, grid_in
+from .headings import column_names, used_columns
+from .raw import RawCurves, gather, in_order
 
-_KEYS = role.ID, role.PATIENT, role.REPEAT
-_AXES = role.AXIS, role.MAYBE_AXIS
+_REPEAT = rf"{REPEAT}|cycle.*"
 
 
-def read_long(table: TableFile, progress: Progress) -> Parts:
+def read_long(block: Block, progress: Progress) -> RawCurves:
     """Numeric columns that change within a curve are its channels; the rest describe it."""
-    return _Points(table, progress).curves()
+    names, notes = column_names(block), []
+    points = _read(block, part_of(progress, 0, 0.9), notes)
+    keys = block.having("id", list(points), f"{ID}|{PATIENT}|{_REPEAT}")
+    keys += block.having("patient", [])
+    keys = [key for key in keys if points[key].nunique() < len(points)]
+    axis = _find_axis(block, points, keys)
+    written = block.column(axis)
+    at = _grid(block, points.pop(axis))
+    if not np.isfinite(at).all():
+        raise FileError(f"In {block.file}, a row has no '{names[axis]}'. Fill it in or delete it.")
+    channel, slots = np.zeros(len(points), dtype=int), [""]
+    for column in block.having("channel", _texts(points), CHANNEL)[:1]:
+        channel, found = pd.factorize(_respelled(points.pop(column)), use_na_sentinel=False)
+        slots = ["" if pd.isna(name) else name for name in found]
 
+    place = _numbered(len(points), at, channel)
+    keys = [key for key in keys if key in points]
+    if not block.having("id", []):
+        keys = _complete_keys(block, points, keys, place)
+    if keys and (unnamed := points[keys].isna().all(axis=1)).any():  # merged cells
+        named_in = np.maximum.accumulate(np.where(unnamed, 0, np.arange(len(points))))
+        points[keys] = points[keys].iloc[named_in].reset_index(drop=True)
+    curve = _numbered(len(points), *(points[key] for key in keys))
+    progress(0.9)
 
-class _Points:
-    """The columns by name, all as numbers: a text column holds places in its `words`."""
+    steady = {column: _per_curve(cells, curve) for column, cells in points.items()}
+    numbers = [c for c in points if c not in (*_texts(points), *keys) and not block.role(c)]
+    measured = block.having("value", []) or [
+        c for c in numbers if steady[c] is None or is_named(names[c], VALUE)
+    ]
+    count = (curve.max() + 1) * len(slots)
+    if not measured or count >= len(points):
+        raise _no_curves(block)
+    trace = curve * len(slots) + channel
+    order = trace.argsort(kind="stable")
+    values = points[measured].to_numpy(float).T
+    traces = []
+    for rows in np.split(order, np.searchsorted(trace[order], np.arange(1, count))):
+        grid, own = in_order(at[rows], values[:, rows], block.file, notes)
+        traces += [(grid, each) for each in own]
+    titles = [names[column] for column in measured] if len(measured) > 1 else [""]
+    channels = [f"{slot} {title}".strip() for slot in slots for title in titles]
+    size = len(channels)
+    raw = gather([traces[i : i + size] for i in range(0, len(traces), size)], channels, block.file)
 
-    def __init__(self, table: TableFile, progress: Progress):
-        self.file, skip = table.path.name, header_rows(table)
-        self.breathe = partial(progress, 0.9)  # lets the user cancel between steps
-        given = column_names(table)
-        names = distinct_names(given, list(range(table.width)))
-        used = [c for c in range(table.width) if given[c] or not table.holds_numbers(c, skip)]
-        # Without a column named as the grid, pandas' "variable" is the grid and no channel.
-        labels = (*_KEYS, *role.CLASS, *[role.CHANNEL] * bool(named(names, *_AXES)))
-        worded = [
-            c for c in used if is_named(names[c], *labels) or not table.holds_numbers(c, skip)
-        ]
-        numeric = [c for c in used if c not in worded]
-        self._require(numeric and len(used) > 1)
-        values, texts = table.read(numeric, worded, skip, part_of(progress, 0, 0.9))
-        self._require(len(values) > 1)
-        if any(
-            is_named(w, role.SUMMARY) and w not in texts[:-1, i] for i, w in enumerate(texts[-1])
-        ):
-            values, texts = values[:-1], texts[:-1]
-
-        self.rows, self.text_axis = len(values), ""
-        self.columns = {names[c]: np.empty(0) for c in used}  # in the file's order
-        self.columns.update(zip((names[c] for c in numeric), values.T, strict=True))
-        self.words: dict[str, np.ndarray] = {}
-        for column, cells in zip(worded, texts.T, strict=True):
-            self.breathe()
-            codes, words = pd.factorize(cells)
-            self.words[names[column]] = words
-            self.columns[names[column]] = np.where((words == "")[codes], np.nan, codes)
-        if len(self.columns) > 3:
-            for name in [names[c] for c in numeric if not is_named(names[c], *_AXES)]:
-                if is_counter(self.columns[name]):  # it numbers the rows
-                    del self.columns[name]
-        self._read_text_axis(table.decimal)
-
-    def _read_text_axis(self, decimal: str) -> None:
-        """Turns dates, `850 nm` or visit numbers into the grid, unless a numeric column is."""
-        numbers = [name for name in self.columns if name not in self.words]
-        ages = [n for n in named(numbers, "age") if is_whole(self.columns[n])]  # of the patient
-        if any(is_named(name, *_AXES) and name not in ages for name in numbers):
-            return
-        for name in named(self.words, *_AXES, "variable|name|key", role.REPEAT):
-            alone = len(numbers) == 1 or is_named(name, *_AXES)
-            if alone and (grid := grid_in(list(self.words[name]), decimal)) is not None:
-                self.columns[name] = grid[self.columns[name].astype(int)]
-                self.text_axis = name
-                del self.words[name]
-                return
-
-    def _require(self, condition: object) -> None:
-        if not condition:
+    unit = block.units[measured[0]] or title_and_unit(names[measured[0]])[1]
+    raw.axis = axis_of(block.names[axis], written, at[order], block.units[axis])
+    raw.axis = raw.axis._replace(value_unit=unit if size == 1 else "")
+    if not (block.role(axis) or is_named(names[axis], AXIS, MAYBE_AXIS)):
+        notes.append(f"'{names[axis]}' was taken for the grid.")
+    for column in (c for c in points if c not in measured):
+        cells = steady[column]
+        if cells is None and column in _texts(points):
+            cells = _per_curve(_respelled(points[column]), curve)
+        if cells is not None:
+            raw.columns[names[column]] = cells
+        elif block.role(column) == "class" or is_named(names[column], *CLASS[:3]):
             raise FileError(
-                f"No curves were found in {self.file}. Put the grid in the header or in the first "
-                "column, or name the columns id, time and value. Or choose the layout."
+                f"In {block.file}, '{names[column]}' changes within a curve. Give each one."
             )
+        else:
+            notes.append(f"The column '{names[column]}' changes within a curve and was left out.")
+    raw.notes += notes
+    return raw
 
-    def curves(self) -> Parts:
-        channel, slots = self._channels()
-        keys = self._keys()
-        curve = self._number_curves(keys)
-        if curve.max() + 1 == self.rows // len(slots):  # visits are the points, not the curves
-            keys = [key for key in keys if not is_named(key, role.REPEAT)]
-            curve = self._number_curves(keys)
-        numbers = [name for name in self.columns if name not in (*self.words, *keys)]
-        varying = [name for name in numbers if self._per_curve(name, curve) is None]
-        axes = named(numbers, role.AXIS) or named(varying, *_AXES) or varying
-        axis = self.text_axis or min(axes, key=lambda name: name.lower() == "x", default="")
-        measured = [n for n in numbers if n != axis and (n in varying or is_named(n, role.VALUE))]
-        self._require(axis and measured)
-        at = self.columns.pop(axis)
-        sure = self.text_axis or is_named(axis, *_AXES)
-        self._require(sure or _runs_one_way(at, curve * len(slots) + channel))
-        if not np.isfinite(at).all():
-            raise FileError(f"In {self.file}, a row has no '{axis}'. Fill it in or delete the row.")
 
-        order, twice = self._sort(curve * len(slots) + channel, at)
-        if len(twice):  # ids may start again in each class, say
-            keys += [n for n in self.words if n not in keys and self._per_curve(n, curve) is None]
-            curve = self._number_curves(keys)
-            order, twice = self._sort(curve * len(slots) + channel, at)
-        if len(twice):
-            which = ", ".join(self._text(key, self.columns[key][twice[:1]])[0] for key in keys)
-            raise FileError(
-                f"In {self.file}, the curve {which} has two values at {axis} {at[twice[0]]:.10g}. "
-                "Give each curve its own 'id', or add a column 'channel'."
-            )
+def _read(block: Block, progress: Progress, notes: list[str]) -> pd.DataFrame:
+    """By the block's column numbers: floats, or categories for text."""
 
-        count = (curve.max() + 1) * len(slots)
-        if count > 2 * self.rows:
-            raise FileError(f"In {self.file}, most curves lack most channels. Check their names.")
-        ends = np.searchsorted((curve * len(slots) + channel)[order], np.arange(1, count))
-        grids = np.split(at[order], ends)
-        values = [np.split(self.columns.pop(name)[order], ends) for name in measured]
-        traces = [(grid, own[i]) for i, grid in enumerate(grids) for own in values]
-        channels = [
-            f"{slot} {name * (len(measured) > 1)}".strip() for slot in slots for name in measured
-        ]
-        size = len(channels)
-        self.breathe()
-        parts = gather(
-            [traces[i : i + size] for i in range(0, len(traces), size)], channels, self.file
+    def is_text(column: int) -> bool:
+        if role := block.role(column):
+            return role not in ("grid", "value") or not block.holds_numbers(column)
+        label = is_named(block.names[column], ID, PATIENT, CHANNEL, *CLASS)
+        return label or not block.holds_numbers(column)
+
+    used = [c for c in used_columns(block) if block.names[c] or block.role(c) or is_text(c)]
+    texts = list(filter(is_text, used))
+    numbers = [column for column in used if column not in texts]
+    values, words, _, more_notes = read_block(block, numbers, texts, progress)
+    notes += more_notes
+    columns = dict(zip(numbers, values.T, strict=True))
+    for column in numbers if len(used) > 3 else ():
+        numbers_rows = not is_named(block.names[column], AXIS, MAYBE_AXIS) and not block.role(
+            column
         )
-        if not (is_named(axis, *_AXES) and all(is_named(key, *_KEYS) for key in keys)):
-            parts.notes.append(
-                f"Curves were told apart by {', '.join(keys)}; '{axis}' is the grid."
-            )
-        self._describe(parts, curve)
-        return parts
+        if numbers_rows and is_counter(columns[column]):
+            del columns[column]
+    for column, cells in zip(texts, words.T, strict=True):
+        codes, distinct = pd.factorize(cells)
+        columns[column] = pd.Categorical.from_codes(
+            np.where((distinct == "")[codes], -1, codes), distinct
+        )
+    points = pd.DataFrame(dict(sorted(columns.items())))[~summary_rows(words.T, len(words), notes)]
+    if not numbers or len(points) < 2:
+        raise _no_curves(block)
+    return points.reset_index(drop=True)
 
-    def _channels(self) -> tuple[np.ndarray, list[str]]:
-        """Each row's channel, and their names."""
-        for name in named(self.words, role.CHANNEL)[:1]:
-            self._merge_spellings(name)
-            codes, found = pd.factorize(self.columns.pop(name), use_na_sentinel=False)
-            names = list(self._text(name, found))
-            del self.words[name]
-            return codes, names
-        return np.zeros(self.rows, dtype=int), [""]
 
-    def _keys(self) -> list[str]:
-        """The columns that tell curves apart."""
-        keys = [n for n in self.words if is_named(n, *_KEYS) and len(self.words[n]) < self.rows]
-        keys = keys or self._unnamed_key()
-        # Spreadsheets often name a curve in its first row only.
-        unnamed = np.logical_and.reduce([np.isnan(self.columns[key]) for key in keys])
-        if keys and unnamed.any():
-            named_in = np.maximum.accumulate(np.where(unnamed, 0, np.arange(self.rows)))
-            self.columns.update({key: self.columns[key][named_in] for key in keys})
+def _no_curves(block: Block) -> FileError:
+    return FileError(
+        f"No curves were found in {block.file}. Choose the layout, or mark the grid, the ids and "
+        "the values on the file's cells."
+    )
+
+
+def _texts(points: pd.DataFrame) -> list[int]:
+    return [column for column, kind in points.dtypes.items() if kind.kind != "f"]
+
+
+def _grid(block: Block, cells: pd.Series) -> np.ndarray:
+    if cells.dtype.kind == "f":
+        return cells.to_numpy()
+    grid = grid_in(list(cells.cat.categories), block.table.decimal)
+    return np.append(grid, np.nan)[cells.cat.codes]
+
+
+def _find_axis(block: Block, points: pd.DataFrame, keys: list[int]) -> int:
+    """The first column, by how much its name promises, that gives a grid within an id."""
+    names, columns = block.names, list(points)
+    ids = [key for key in keys if is_named(names[key], ID, PATIENT)]
+    numbers = [c for c in columns if c not in _texts(points)]
+    ages = [c for c in numbers if is_named(names[c], AGE) and is_whole(points[c].to_numpy())]
+    late = [c for c in columns if is_named(names[c], "x", _REPEAT) or c in ages]
+    early = [column for column in columns if column not in late]
+    melted = block.having("grid", columns, "variable|name|key") if len(numbers) == 1 else []
+    named = [*block.having("grid", early, AXIS), *block.having("grid", early, MAYBE_AXIS), *melted]
+    for column in [*named, *sorted(late, key=lambda c: c in ages), *numbers]:
+        at = _grid(block, points[column])
+        owner = _numbered(len(at), *(points[key] for key in ids if key != column))
+        if block.role(column) == "grid":
+            return column
+        if np.isnan(at).mean() < 0.5 and _per_curve(pd.Series(at), owner) is None:
+            if column in (*named, *late):
+                return column
+            if not ids and _texts(points):
+                owner = _numbered(len(at), points[_texts(points)[0]])
+            steps = pd.Series(at).groupby(owner).diff().dropna()
+            if len(steps) and max((steps > 0).mean(), (steps < 0).mean()) > 0.85:
+                return column
+    raise _no_curves(block)
+
+
+def _complete_keys(
+    block: Block, points: pd.DataFrame, keys: list[int], place: np.ndarray
+) -> list[int]:
+    """The columns that tell curves apart: those named so, and more if points would collide."""
+    rows = len(points)
+
+    def curves(columns: list[int]) -> np.ndarray:
+        return _numbered(rows, *(points[column].ffill() for column in columns))
+
+    def settles(columns: list[int]) -> bool:
+        return _numbered(rows, place, curves(columns)).max() + 1 >= 0.95 * rows
+
+    ids = [key for key in keys if not is_named(block.names[key], _REPEAT)]
+    if ids and curves(keys).max() >= rows / 2 and settles(ids):
+        return ids  # the visits are the points, and not the curves
+    if keys and settles(keys):
         return keys
-
-    def _unnamed_key(self) -> list[str]:
-        """An id under a name of its own: a column that has each place on the grid once."""
-        numbers = len(self.columns) - len(self.words)
-        levels = {
-            name: len(pd.unique(cells))
-            for name, cells in self.columns.items()
-            if name in self.words
-            or (numbers > 2 and is_whole(cells) and name != self.text_axis)
-            and not is_named(name, role.VALUE, *_AXES)
-        }
-        axes = named(self.columns, *_AXES)[:1]
-        fitting = [
-            n for n in levels if axes and self._number_curves([n, *axes]).max() + 1 == self.rows
-        ]
-        # A measurement in whole numbers may fit by chance, but has far more values than an id.
-        return [min(fitting, key=levels.__getitem__)] if fitting else list(levels)[:1]
-
-    def _number_curves(self, keys: list[str]) -> np.ndarray:
-        """Each row's curve as 0, 1, ... by first appearance."""
-        curve = np.zeros(self.rows, dtype=int)
-        for key in keys:
-            self.breathe()
-            codes = pd.factorize(self.columns[key], use_na_sentinel=False)[0]
-            curve = pd.factorize(curve * self.rows + codes)[0]
-        return curve
-
-    def _per_curve(self, name: str, curve: np.ndarray) -> np.ndarray | None:
-        """The one value that a column has in each curve, or None if it changes within any."""
-        self.breathe()
-        filled = ~np.isnan(self.columns[name])
-        cells, owners = self.columns[name][filled], curve[filled]
-        found = np.full(curve.max() + 1, np.nan)
-        found[owners] = cells
-        return found if (found[owners] == cells).all() else None
-
-    def _sort(self, trace: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The rows in order, and those that repeat the place of another."""
-        self.breathe()
-        places, grid = pd.factorize(at, sort=True)
-        place = trace * len(grid) + places
-        order = place.argsort(kind="stable")
-        return order, order[1:][np.diff(place[order]) == 0]
-
-    def _text(self, name: str, cells: np.ndarray) -> np.ndarray:
-        if name not in self.words:
-            return as_text(cells)
-        return np.append(self.words[name], "")[np.nan_to_num(cells, nan=-1).astype(int)]
-
-    def _merge_spellings(self, name: str) -> None:
-        words = self.words[name]
-        places = np.nan_to_num(self.columns[name], nan=-1).astype(int)
-        usual = spellings(
-            dict(zip(words, np.bincount(places[places >= 0], minlength=len(words)), strict=True))
-        )
-        merged, self.words[name] = pd.factorize(pd.Series(words).map(usual).to_numpy())
-        self.columns[name] = np.append(merged, np.nan)[places]
-
-    def _describe(self, parts: Parts, curve: np.ndarray) -> None:
-        for name in self.columns:
-            if is_named(name, *role.CLASS) and self._per_curve(name, curve) is None:
-                self._merge_spellings(name)
-            if (cells := self._per_curve(name, curve)) is not None:
-                parts.columns[name] = self._text(name, cells)
-            elif is_named(name, *role.CLASS[:2]):
-                raise FileError(f"In {self.file}, '{name}' changes within a curve. Give each one.")
-            else:
-                parts.notes.append(f"The column '{name}' changes within a curve and was left out.")
+    levels, runs = points.nunique(), (points.ffill() != points.ffill().shift()).sum()
+    free = [c for c in points if c not in keys and not block.role(c) and levels[c] < rows]
+    free = [c for c in free if not is_named(block.names[c], VALUE) or 3 * runs[c] <= rows]
+    numbers = [column for column in points if column not in (*_texts(points), *keys)]
+    free = [column for column in free if numbers != [column]]
+    if enough := [column for column in free if settles([*keys, column])]:
+        # An id keeps its rows together, and has more values than a trait.
+        together = [c for c in enough if runs[c] == levels[c] and 1.5 * levels[c] < rows]
+        others = [c for c in enough if not is_named(block.names[c], SEX, *CLASS)]
+        return [*keys, max(together, key=levels.get) if together else (others or enough)[0]]
+    return [*keys, *(column for column in free if 3 * runs[column] <= rows)]  # as a map's X and Y
 
 
-def _runs_one_way(at: np.ndarray, trace: np.ndarray) -> bool:
-    steps = pd.Series(at).groupby(trace).diff().dropna()
-    return bool((steps > 0).all() or (steps < 0).all())
+def _numbered(rows: int, *columns: pd.Series | np.ndarray) -> np.ndarray:
+    """Each row's combination of values as 0, 1, ... by first appearance."""
+    numbers = np.zeros(rows, dtype=int)
+    for column in columns:
+        numbers = pd.factorize(numbers * rows + pd.factorize(column, use_na_sentinel=False)[0])[0]
+    return numbers
+
+
+def _per_curve(cells: pd.Series, curve: np.ndarray) -> np.ndarray | None:
+    """As text, the one value that a column has in each curve; None if it changes within any."""
+    is_text = cells.dtype.kind != "f"
+    values = cells.cat.codes.where(cells.notna()).to_numpy(float) if is_text else cells.to_numpy()
+    filled = ~np.isnan(values)
+    found = np.full(curve.max() + 1, np.nan)
+    found[curve[filled]] = values[filled]
+    if (found[curve[filled]] != values[filled]).any():
+        return None
+    if not is_text:
+        return as_text(found)
+    return np.array([*cells.cat.categories, ""], dtype=object)[
+        np.nan_to_num(found, nan=-1).astype(int)
+    ]
+
+
+def _respelled(cells: pd.Series) -> pd.Series:
+    return cells.map(spellings(cells.value_counts().to_dict()), na_action="ignore").astype(
+        "category"
+    )

@@ -80,6 +80,11 @@ class Block:
         names = named([self.names[column] for column in free], *patterns)
         return [column for column in free if self.names[column] in names]
 
+    @property
+    def flags(self) -> Row:
+        """The third row of Orange's own header: roles, and what else it knows of each column."""
+        return self.heads[2] if _orange_header(self.table.rows) == 3 else [""] * self.width
+
     def with_header(self, row: int) -> "Block":
         """The block if its names were in another row, counted from 1."""
         return find_block(self.table, replace(self.marks, header=row))

@@ -1,4 +1,4 @@
-"""The grid and the channels in names such as `850 nm`, `X852.5` or `temperature_1`."""
+"""The grid and the channels in cells such as `850 nm`, `X852.5`, `0:30:00` or `temperature_1`."""
 
 import re
 from collections import defaultdict
@@ -6,20 +6,23 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from ..cells import NUMBER, name_key, plain
-from ..dialect import is_units
-from .times import Points, moments, seconds_in
+from ...curves.axis import Axis
+from ...roles import AXIS, MAYBE_AXIS, is_named, name_key
+from ..tables.cells import NUMBER, is_units, plain, title_and_unit
+from ..times import DATE, DAY, HOUR, MOMENT, clock_seconds, seconds_in
 
+Points = dict[int, float]  # the position of a name in its list, to its grid value
 Families = dict[tuple[str, str], Points]  # by what stands before and after the number
+_NUMBER = re.compile(NUMBER)
 _PUNCTUATION = " _.:=@()[]"
 
 
-def find_channels(names: list[str], decimal: str) -> dict[str, Points]:
+def find_channels(names: Sequence[str], decimal: str) -> dict[str, Points]:
     """Which of the names are each channel's points. Empty if they hold no grid."""
-    if len(times := moments(names)) > 1:
+    if len(times := _moments(names)) > 1:
         return {"": times}
     # In `lead2_850 cm-1` the grid value is the number that varies most.
-    numbers = [list(re.finditer(NUMBER, name)) for name in _with_plain_numbers(names, decimal)]
+    numbers = [list(_NUMBER.finditer(name)) for name in _with_plain_numbers(names, decimal)]
     readings = [_in_one_unit(_families(numbers, which), names) for which in range(3)]
     families = max(readings, key=lambda found: max(map(len, found.values()), default=0))
     bare = families.get(("", ""), {})
@@ -36,28 +39,50 @@ def find_channels(names: list[str], decimal: str) -> dict[str, Points]:
         return not points.keys() & main.keys() and 2 * alike > len(main)
 
     channels = {key: found for key, found in families.items() if found is main or is_channel(found)}
-    prefixes, suffixes = (len(set(side)) > 1 for side in zip(*channels, strict=True))
+    by_suffix = len({suffix for _, suffix in channels}) > 1
     return {
-        f"{prefix * (prefixes or not suffixes)} {suffix * suffixes}".strip(): points
-        for (prefix, suffix), points in channels.items()
+        " ".join(affixes if by_suffix else affixes[:1]).strip(): dict(sorted(points.items()))
+        for affixes, points in channels.items()
     }
 
 
 def is_surely_grid(channels: Collection[str]) -> bool:
     """Under `X850` or `850 nm` stand points; `s1`, `s2` may as well be curves or channels."""
-    return bool(channels) and set(channels) <= {"", "X", "x", "t", "V"}
+    sure = (name in ("", "V") or is_named(name, AXIS, MAYBE_AXIS) for name in channels)
+    return bool(channels) and all(sure)
 
 
-def grid_in(cells: Sequence[str], decimal: str) -> np.ndarray | None:
-    """The places that a column of text names, if all of its cells name one."""
+def grid_in(cells: Sequence[str], decimal: str) -> np.ndarray:
+    """The grid value that each cell of a column names, or NaN."""
     distinct = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
-    points = next(iter(find_channels(list(distinct), decimal).values()), {})
-    if not points or len(points) < len(distinct):
-        return None
-    return np.array([points[distinct[cell]] for cell in cells])
+    points = max(find_channels(list(distinct), decimal).values(), key=len, default={})
+    return np.array([points.get(distinct[cell], np.nan) for cell in cells])
 
 
-def _with_plain_numbers(names: list[str], decimal: str) -> list[str]:
+def axis_of(name: str, cells: Sequence[str], grid: np.ndarray, unit: str = "") -> Axis:
+    """From the grid's heading, and from its first cells as they are written."""
+    title, own_unit = title_and_unit(name)
+    unit, falling = own_unit or unit, bool((np.diff(grid[:3]) < 0).all() and len(grid) > 1)
+    if cells and MOMENT.fullmatch(cells[0]):
+        unit = "days" if DATE.fullmatch(cells[0]) else "h"
+    elif written := [parts for cell in cells[:3] if len(parts := _NUMBER.split(cell, 1)) > 1]:
+        words = [part.strip(_PUNCTUATION) for part in written[0]]
+        unit = next((word for word in words if seconds_in(word) or is_units([word])), unit)
+        title = title or next((word for word in words if is_named(word, AXIS) and word != unit), "")
+    return Axis("" if title.lower() == "x" else title, unit, falling)
+
+
+def _moments(names: Sequence[str]) -> Points:
+    """Dates as days since the first, or else times as hours."""
+    found = {place: name for place, name in enumerate(names) if MOMENT.fullmatch(name)}
+    if len(found) < 2:
+        return {}
+    cells = list(found.values())
+    times = clock_seconds(cells) / (DAY if DATE.fullmatch(cells[0]) else HOUR)
+    return dict(zip(found, times.tolist(), strict=True))
+
+
+def _with_plain_numbers(names: Sequence[str], decimal: str) -> list[str]:
     """Undoes what R, MATLAB and spreadsheets do to the numbers in names."""
     text = "\n".join(map(plain, names))
     mark = "," if decimal == "." else r"\."
@@ -88,7 +113,7 @@ def _families(numbers: list[list[re.Match]], which: int) -> Families:
     return families
 
 
-def _in_one_unit(families: Families, names: list[str]) -> Families:
+def _in_one_unit(families: Families, names: Sequence[str]) -> Families:
     """`Baseline`, `30 min` and `1 h` are one family, in minutes."""
     timed: dict[tuple[str, str], dict[tuple[str, str], float]] = defaultdict(dict)
     for prefix, suffix in families:
