@@ -181,7 +181,7 @@ class CurveEstimator(Stored, BaseEstimator):
         rows = reference_rows(sample.size)
         references = CurveSample(curves[rows], self.grid_, self.units_)
         kinds = np.zeros(len(rows), dtype=int) if classes is None else classes[used][rows]
-        self.reach_: Reach | None = Reach(references, patients[rows])
+        self.reach_: Reach | None = Reach(sample, patients)
         self.typicality_: Typicality | None = Typicality(references, kinds, patients[rows])
         return TrainingCurves(sample, weights[used] / weights[used].max(), patients, used)
 

@@ -1,6 +1,7 @@
 """The rows that a classifier learns from."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ class LabelledRows:
     def weighted(self, weights: np.ndarray) -> "LabelledRows":
         return replace(self, weights=weights)
 
-    @property
+    @cached_property
     def members(self) -> np.ndarray:
         """A row for each class that marks its cases."""
         return self.codes == np.arange(self.n_classes)[:, None]

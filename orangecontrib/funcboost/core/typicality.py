@@ -11,7 +11,7 @@ import numpy as np
 
 from ..saved import Stored
 from .curves.anchors import Anchors
-from .curves.distances import STRANGER, leave_out, squared_distances
+from .curves.distances import STRANGER, blocks, leave_out, squared_distances
 from .curves.scans import spread_scans
 from .curves.views import CurveSample
 from .validation.folds import patient_folds
@@ -38,23 +38,38 @@ class Reach(Stored):
     def __init__(self, sample: CurveSample, patients: np.ndarray):
         bins = min(sample.points, OUTLINE_BINS, max(2, MOST_BINS // sample.channels))
         self.edges = np.linspace(0, sample.points, bins + 1).astype(int)
-        self.outlines = self._outlines(sample)
+        outlines, rows = self._outlines(sample), reference_rows(sample.size)
+        self.outlines = outlines[..., rows]
         # A few curves show little of how far others may lie.
         allowance = 1 + 4 / sample.size
-        gaps = np.array([_widest_gap(form, patients) for form in _with_slopes(self.outlines)])
+        gaps = np.array([_widest_gap(form, patients[rows]) for form in _with_slopes(self.outlines)])
         self.fades_from, self.fades_to = np.outer([FADES_FROM, FADES_TO], allowance * gaps)
+        if len(rows) < sample.size:  # a rare kind of training curve must not be taken for strange
+            remoteness = (self._nearest(outlines) / gaps).max(axis=1)
+            remote = np.argsort(-remoteness)[: min(REFERENCES, np.sum(remoteness > 2))]
+            self.outlines = outlines[..., np.append(rows, remote)]
 
     def _outlines(self, sample: CurveSample) -> np.ndarray:
         """(channels, bins, curves)."""
         means = np.add.reduceat(sample.curves, self.edges[:-1], axis=2) / np.diff(self.edges)
         return np.ascontiguousarray(means.transpose(1, 2, 0), dtype=np.float32)
 
+    def _nearest(self, outlines: np.ndarray) -> np.ndarray:
+        """(curves, 2): the least distance to a reference, by level and by slope."""
+        nearest = np.empty((outlines.shape[2], 2))
+        for block in blocks(len(nearest), REFERENCES):
+            pairs = zip(
+                _with_slopes(self.outlines), _with_slopes(outlines[..., block]), strict=True
+            )
+            nearest[block] = np.transpose([squared_distances(*pair).min(axis=0) for pair in pairs])
+        return np.sqrt(nearest)
+
     def trust(self, sample: CurveSample) -> np.ndarray:
         """1 within reach of the training curves, falling to 0 far beyond."""
-        pairs = zip(_with_slopes(self.outlines), _with_slopes(self._outlines(sample)), strict=True)
-        nearest = np.sqrt([squared_distances(*pair).min(axis=0) for pair in pairs]).T
-        trust = (self.fades_to - nearest) / (self.fades_to - self.fades_from)
-        return trust.min(axis=1).clip(0, 1)
+        nearest = self._nearest(self._outlines(sample))
+        return (
+            ((self.fades_to - nearest) / (self.fades_to - self.fades_from)).min(axis=1).clip(0, 1)
+        )
 
 
 def _with_slopes(outlines: np.ndarray) -> list[np.ndarray]:

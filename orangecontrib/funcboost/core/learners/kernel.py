@@ -8,7 +8,7 @@ from ..curves.distances import STRANGER, blocks, leave_out, squared_distances
 from ..curves.views import CurveSample, Rows, View
 from ..parameters import parameter
 from ..rows import LabelledRows
-from .rule import ReferenceRule, Rule
+from .rule import ReferenceRule, RoundRules, Rule, ViewLearner
 from .search import SearchingLearner, brier
 
 BANDWIDTHS = 2 ** np.arange(0, -7.5, -0.5)  # widest first, so that a tie takes the smoother
@@ -37,10 +37,7 @@ class KernelRule(ReferenceRule):
         return squared
 
     def votes(self, exponents: np.ndarray, bandwidth: float) -> np.ndarray:
-        # Cut off before exp: subnormal numbers are a hundred times slower.
-        kernel = np.maximum(exponents, np.float32(-50 * bandwidth**2))
-        kernel *= np.float32(bandwidth**-2)
-        votes = (self.masses @ np.exp(kernel, out=kernel)).astype(float)
+        votes = (self.weights @ _kernel_matrix(exponents, bandwidth)).astype(float)
         return votes / votes.sum(axis=0)
 
     def probabilities(self, sample: CurveSample, rows: Rows = slice(None)) -> np.ndarray:
@@ -49,7 +46,36 @@ class KernelRule(ReferenceRule):
 
 @dataclass(eq=False, repr=False)
 class KernelNeighbors(SearchingLearner):
-    """Training curves vote for their class, with a Gaussian weight of their distance."""
+    """Training curves vote for their class, with a Gaussian weight of their distance.
+
+    Parameters
+    ----------
+    derivative : {"auto", 0, 1, 2}, default="auto"
+        What is compared. "auto" chooses by leaving out one patient at a time.
+    bandwidth : float, optional
+        As a multiple of the typical distance between curves. By default it is searched for.
+    local : bool, default=False
+        Whether the bandwidth is a multiple of each curve's distance to a neighbor instead.
+    neighbor : int, default=5
+        The rank of that neighbor.
+    grid : array of shape (points,), optional
+        Where the points lie on their axis. By default they are evenly spaced.
+
+    Attributes
+    ----------
+    classes_ : array
+        The classes, in the order of the columns of `predict_proba`.
+    derivative_ : int
+    bandwidth_ : float
+
+    Examples
+    --------
+    >>> from orangecontrib.funcboost.core import KernelNeighbors, brownian_bridges
+    >>> X, y = brownian_bridges(200)
+    >>> model = KernelNeighbors().fit(X[:150], y[:150])
+    >>> model.predict_proba(X[150:]).shape
+    (50, 2)
+    """
 
     bandwidth: float | None = parameter(
         None,
@@ -62,27 +88,39 @@ class KernelNeighbors(SearchingLearner):
     neighbor: int = parameter(5, "Rank of that neighbor", low=1, high=1000)
 
     def _rule(
-        self, views: tuple[View, ...], references: np.ndarray, labelled: LabelledRows
+        self, sample: CurveSample, views: tuple[View, ...], labelled: LabelledRows
     ) -> KernelRule:
-        masses = labelled.members * np.maximum(labelled.weights / labelled.weights.max(), 1e-15)
+        references, weights = (
+            sample.joined(views, labelled.rows),
+            _by_class(labelled.weights, labelled),
+        )
         neighbor = self.neighbor if self.local else None
-        return KernelRule(views, references, masses.astype(np.float32), labelled.patients, neighbor)
+        return KernelRule(views, references, weights, labelled.patients, neighbor)
 
-    def round_rule(
+    def in_view(
         self,
         sample: CurveSample,
         views: tuple[View, ...],
         labelled: LabelledRows,
         rng: np.random.Generator,
-    ) -> tuple[Rule, np.ndarray]:
-        rule = self._rule(views, sample.joined(views, labelled.rows), labelled)
+    ) -> ViewLearner:
+        rule = self._rule(sample, views, labelled)
         squared = squared_distances(rule.references, rule.references)
         rule.unit = _typical(squared[:: len(squared) // 4 + 1])
         leave_out(squared, labelled.patients, labelled.patients)
         # No search: the width is drawn near the gap between neighbors, and judged with the view.
         gap = 1 if self.local else min(1, _typical(squared.min(axis=0)) / rule.unit)
         rule.bandwidth = self.bandwidth or gap * 2 ** rng.uniform(-2, 0.5)
-        return rule, rule.from_distances(squared)
+        kernel = _kernel_matrix(rule.exponents(squared), rule.bandwidth)
+
+        def fit(weights: np.ndarray) -> RoundRules:
+            by_class = _by_class(weights, labelled)
+            votes = by_class.reshape(-1, len(labelled)) @ kernel
+            return RoundRules(
+                votes.reshape(by_class.shape), lambda run: rule.weighted(by_class[run])
+            )
+
+        return fit
 
     def tuned_rule(
         self,
@@ -91,7 +129,7 @@ class KernelNeighbors(SearchingLearner):
         labelled: LabelledRows,
         probes: LabelledRows,
     ) -> tuple[Rule, np.ndarray]:
-        rule = self._rule(views, sample.joined(views, labelled.rows), labelled)
+        rule = self._rule(sample, views, labelled)
         some = rule.references[:, :: len(labelled) // 100 + 1]
         rule.unit = _typical(squared_distances(some, some)[np.triu_indices(some.shape[1], 1)])
         ladder = [self.bandwidth] if self.bandwidth else BANDWIDTHS * (4 if self.local else 1)
@@ -115,6 +153,19 @@ class KernelNeighbors(SearchingLearner):
     def summary(self) -> dict[str, str]:
         unit = f"distance to neighbor {self.neighbor}" if self.local else "typical distance"
         return super().summary() | {"Bandwidth": f"{self.bandwidth_:.2g} × the {unit}"}
+
+
+def _kernel_matrix(exponents: np.ndarray, bandwidth: float) -> np.ndarray:
+    # Cut off before exp: subnormal numbers are a hundred times slower.
+    kernel = np.maximum(exponents, np.float32(-50 * bandwidth**2))
+    kernel *= np.float32(bandwidth**-2)
+    return np.exp(kernel, out=kernel)
+
+
+def _by_class(weights: np.ndarray, labelled: LabelledRows) -> np.ndarray:
+    """Each row's weight in its own class. The floor keeps a vote within single precision."""
+    relative = np.maximum(weights / weights.max(axis=-1, keepdims=True), 1e-15) * (weights > 0)
+    return labelled.members * relative[..., None, :].astype(np.float32)
 
 
 def _typical(squared: np.ndarray) -> float:

@@ -32,7 +32,7 @@ class CurveLearnerWidget(LearnerWidget, openclass=True):  # type: ignore[call-ar
 
     def show_model(self) -> None:
         lines = [f"{label}: {text}" for label, text in self.summary().items()]
-        self.summary_label.setText("\n".join(lines) or "No model. Connect curves with a class.")
+        self.summary_label.setText("\n".join(lines) or "No model. Connect curves with a target.")
         left_out = self.model.left_out if self.model else ()
         self.Warning.left_out(listed(left_out), shown=bool(left_out))
 
@@ -51,7 +51,7 @@ class CurveLearnerWidget(LearnerWidget, openclass=True):  # type: ignore[call-ar
                 "Curves": len(self.data),
                 "Grid": f"{len(layout.grid)} points from {layout.grid[0]:g} to {layout.grid[-1]:g}",
                 "Channels": ", ".join(layout.channels) or None,
-                "Class": self.model.domain.class_var.name,
+                "Target": listed(self.model.domain.class_vars),
                 "Left out": listed(self.model.left_out) or None,
             }
             self.report_items("Data", data)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from ...base import CurveClassifier
-from ...curves.views import CurveSample, View, random_view
-from ...inputs import Progress, part_of
+from ...curves.views import CurveSample, View
+from ...inputs import Progress
 from ...learners.kernel import KernelNeighbors
 from ...learners.rule import Rule, RuleLearner
 from ...parameters import check_parameters, parameter
@@ -21,13 +21,22 @@ from ...validation.stopping import held_out_masks
 from ..separation import separation
 from ..terms import Booster, WindowTerms
 from .foreign import ForeignLearner
-from .rounds import FoldVotes, Round, judge
+from .rounds import Run, judge
+from .search import ViewSearch
 
-BINS = 24  # a longer window is averaged down to this
-ROUND_REFERENCES = 128
 UNBOOSTED_REFERENCES = 1000
 PLENTY = 50  # curves of one class
 TRIES = 10  # draws in a row that may fail to beat chance
+
+
+class Round(NamedTuple):
+    """What one round of one run did."""
+
+    search: ViewSearch
+    views: tuple[View, ...]
+    held: np.ndarray  # the rows that the run does not learn from
+    wrong: np.ndarray  # of the others, those that the round misclassified
+    vote: float
 
 
 @dataclass(eq=False, repr=False)
@@ -48,17 +57,15 @@ class VotingBooster(CurveClassifier, Booster):
     def _log_weights(self, emphasis: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
-    def _vote(self, labelled: LabelledRows, weighted: LabelledRows, predicted: np.ndarray) -> float:
+    def _voting_weights(self, given: np.ndarray, boosted: np.ndarray) -> np.ndarray:
+        """The row weights under which a round's error sets its vote."""
         raise NotImplementedError
 
-    def _emphasize(
-        self,
-        emphasis: np.ndarray,
-        last: Round,
-        sample: CurveSample,
-        labelled: LabelledRows,
-        rng: Any,
-    ) -> np.ndarray:
+    def _vote_scale(self) -> float:
+        return 1.0
+
+    def _steps(self, last: Round, emphasis: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """How far a round moves each curve's emphasis."""
         raise NotImplementedError
 
     def _given_grid(self) -> ArrayLike | None:
@@ -72,76 +79,66 @@ class VotingBooster(CurveClassifier, Booster):
             return self.estimator
         return ForeignLearner(self.estimator)
 
-    def _rounds(
-        self, sample: CurveSample, labelled: LabelledRows, progress: Progress
-    ) -> Iterator[Round]:
-        base, rng = self._base(), np.random.default_rng(self.random_state)
-        emphasis = np.zeros(len(labelled))
-        for done in range(self.n_rounds):
-            logs = np.log(labelled.weights) + self._log_weights(emphasis)
-            weighted = labelled.weighted(np.exp(np.maximum(logs - logs.max(), -60)))
-            for _ in range(TRIES):
-                progress(done / self.n_rounds)
-                rule, predicted = self._best_rule(base, sample, weighted, rng)
-                if (vote := self._vote(labelled, weighted, predicted)) > 1e-9:
-                    break
-            else:
-                return
-            last = Round(rule, vote, predicted)
-            yield last
-            emphasis = self._emphasize(emphasis, last, sample, labelled, rng)
-
-    def _best_rule(
-        self,
-        base: RuleLearner,
-        sample: CurveSample,
-        labelled: LabelledRows,
-        rng: np.random.Generator,
-    ) -> tuple[Rule, np.ndarray]:
-        """Of a few rules, each in a view of its own, the one with the least weighted error."""
-        foreign = isinstance(base, ForeignLearner)
-        some = (
-            labelled
-            if foreign
-            else labelled.at_most(ROUND_REFERENCES + 8 * labelled.n_classes, rng)
+    def _boost(
+        self, runs: list[Run], sample: CurveSample, labelled: LabelledRows, progress: Progress
+    ) -> None:
+        """The runs go in step and share their views, so each view's distances are computed once."""
+        rng = np.random.default_rng(self.random_state)
+        search = ViewSearch(
+            self._base(), sample, labelled, self.n_views if self.use_views else 0, rng
         )
-        candidates: list[tuple[View, ...]] = [sample.whole(base.orders()[0])]
-        if self.use_views:
-            count = 1 if foreign else self.n_views
-            candidates = [(random_view(sample, base.orders(), BINS, rng),) for _ in range(count)]
-        rules = [base.round_rule(sample, views, some, rng) for views in candidates]
-        rule, scores = min(rules, key=lambda pair: round(some.error(winners(pair[1])), 9))
-        if some is not labelled:
-            scores = rule.training_scores(sample, labelled)
-        return rule, winners(scores)
+        given = np.array([labelled.weights * ~run.held for run in runs])
+        classes = ((given @ labelled.members.T) > 0).sum(axis=1)
+        log_given = np.where(given > 0, np.log(labelled.weights), -np.inf)
+        emphasis = np.zeros_like(given)
+        while going := [
+            number
+            for number, run in enumerate(runs)
+            if len(run.votes) < self.n_rounds and run.failures < TRIES
+        ]:
+            progress(min(len(runs[number].votes) for number in going) / self.n_rounds)
+            logs = (log_given + self._log_weights(emphasis))[going]
+            weights = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -60))
+            weights *= given[going] > 0
+            chosen, predicted = search.best(weights)
+            wrong = (predicted != labelled.codes) & (weights > 0)
+            voting = self._voting_weights(given[going], weights)
+            votes = self._vote_scale() * _alpha(wrong, voting, classes[going])
+            for place, number in enumerate(going):
+                run, (views, rules) = runs[number], chosen[place]
+                run.failures = 0 if votes[place] > 1e-9 else run.failures + 1
+                if run.failures:
+                    continue
+                run.votes.append(float(votes[place]))
+                run.predictions.append(predicted[place])
+                if run is runs[-1]:
+                    run.rules.append(rules.rule_of(place))
+                last = Round(search, views, run.held, wrong[place], votes[place])
+                emphasis[number] += self._steps(last, emphasis[number], rng)
 
     def _unboosted(self, sample: CurveSample, labelled: LabelledRows) -> Rule:
         base, rng = self._base(), np.random.default_rng(self.random_state)
-        if not isinstance(base, ForeignLearner):
+        if base.samples_rows:
             labelled = labelled.at_most(UNBOOSTED_REFERENCES, rng)
         return base.full_rule(sample, labelled)
 
     def _fit(self, sample: CurveSample, labelled: LabelledRows, progress: Progress) -> None:
-        masks = (
-            list(held_out_masks(labelled.codes, labelled.patients, self.random_state))
-            if self.early_stopping
-            else []
-        )
-        parts = [~held for held in masks]
-        if len(masks) != 1 or not _can_spare(labelled, masks[0]):
-            parts.append(np.ones(len(labelled), dtype=bool))
-        marks = np.linspace(0, 1, len(parts) + 1)
-        trials = []
-        for run, part in enumerate(parts):
-            training = labelled[part]
-            rounds = list(self._rounds(sample, training, part_of(progress, *marks[run : run + 2])))
-            unboosted = self._unboosted(sample, training)
-            if not part.all():
-                trials.append(FoldVotes.of(rounds, unboosted, sample, labelled[~part]))
-        self.rules_ = [last.rule for last in rounds]
-        self.votes_ = np.array([last.vote for last in rounds])
-        self.history_, self.sharpness_ = judge(rounds, training, trials, self.n_rounds)
-        self.unboosted_ = None if self.history_.kept else unboosted
+        masks = held_out_masks(labelled.codes, labelled.patients, self.random_state)
+        folds = list(map(Run, masks)) if self.early_stopping else []
+        runs = list(folds)
+        if len(folds) != 1 or not _can_spare(labelled, folds[0].held):
+            runs.append(Run(np.zeros(len(labelled), dtype=bool)))
+        self._boost(runs, sample, labelled, progress)
+        alone = [
+            winners(
+                self._unboosted(sample, labelled[~run.held]).scores(sample, labelled.rows[run.held])
+            )
+            for run in folds
+        ]
+        final = runs[-1]
+        self.rules_, self.votes_ = final.rules, np.array(final.votes)
+        self.history_, self.sharpness_ = judge(final, folds, alone, labelled, self.n_rounds)
+        self.unboosted_ = None if self.history_.kept else self._unboosted(sample, labelled)
         self.separation_ = separation(sample, labelled)
 
     def _probabilities(self, sample: CurveSample) -> np.ndarray:
@@ -183,6 +180,13 @@ class VotingBooster(CurveClassifier, Booster):
 
     def summary(self) -> dict[str, str]:
         return self.history_.summary()
+
+
+def _alpha(wrong: np.ndarray, weights: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Each run's log odds of being right, relative to chance. No error counts as half a curve."""
+    error = (wrong * weights).sum(axis=1) / weights.sum(axis=1)
+    error = np.where(error > 0, error, 0.5 / np.count_nonzero(weights, axis=1))
+    return np.log(np.maximum(1 - error, 1e-12) / error * (classes - 1))
 
 
 def _can_spare(labelled: LabelledRows, held: np.ndarray) -> bool:

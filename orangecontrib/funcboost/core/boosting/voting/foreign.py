@@ -9,7 +9,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ...curves.views import CurveSample, Rows, View
 from ...inputs import Progress, no_progress
-from ...learners.rule import Rule, RuleLearner
+from ...learners.rule import RoundRules, Rule, RuleLearner, ViewLearner
 from ...rows import LabelledRows
 
 
@@ -43,6 +43,8 @@ def _table(sample: CurveSample, views: tuple[View, ...], rows: Rows) -> np.ndarr
 class ForeignLearner(RuleLearner):
     estimator: Any = None
 
+    samples_rows = False
+
     def _rule(
         self,
         sample: CurveSample,
@@ -70,15 +72,20 @@ class ForeignLearner(RuleLearner):
             model.fit(_table(sample, views, labelled.rows[drawn]), labelled.codes[drawn])
         return ForeignRule(views, model, labelled.n_classes)
 
-    def round_rule(
+    def in_view(
         self,
         sample: CurveSample,
         views: tuple[View, ...],
         labelled: LabelledRows,
         rng: np.random.Generator,
-    ) -> tuple[Rule, np.ndarray]:
-        rule = self._rule(sample, views, labelled, rng)
-        return rule, rule.scores(sample, labelled.rows)
+    ) -> ViewLearner:
+        def fit(weights: np.ndarray) -> RoundRules:
+            runs = [labelled.weighted(row)[row > 0] for row in weights]
+            rules = [self._rule(sample, views, run, rng) for run in runs]
+            scores = np.array([rule.scores(sample, labelled.rows) for rule in rules])
+            return RoundRules(scores, rules.__getitem__)
+
+        return fit
 
     def full_rule(
         self, sample: CurveSample, labelled: LabelledRows, progress: Progress = no_progress
