@@ -6,14 +6,12 @@ import edfio
 import numpy as np
 import pandas as pd
 import pytest
-import wfdb
 from hypothesis import given
 from hypothesis import strategies as st
 
 from orangecontrib.funcboost.core import read_ecg
-from orangecontrib.funcboost.core.ecg.heartbeats import BeatCutter
 from orangecontrib.funcboost.core.ecg.simulate import simulate_ecg
-from orangecontrib.funcboost.core.files.ecg_folder import match_ids, record_ids, scan
+from orangecontrib.funcboost.core.files.ecg_folder import record_ids, scan
 
 RATE = 360
 SIGNAL, TIMES = simulate_ecg("ventricular ectopy", 20, RATE)
@@ -246,39 +244,6 @@ def test_public_formats_open_at_their_true_rate_and_amplitude(public_data):
     with pytest.raises(ValueError, match="no ECG"):
         read_ecg(folder / "edf/test_edfann.edf")
     assert "wfdb/041s01.hea" not in scan([folder]).recordings.values()
-
-
-def test_beats_become_labelled_curves(tmp_path):
-    path = write_wfdb(tmp_path, II=SIGNAL, V1=-2 * SIGNAL)
-    early = np.diff(TIMES, prepend=-1) < 0.8 * np.median(np.diff(TIMES))
-    symbols = np.where(early, "V", "N").tolist()
-    wfdb.wrann("r", "atr", (TIMES * RATE).astype(int), symbols, fs=RATE, write_dir=str(tmp_path))
-    cutter = BeatCutter("every", minus_median=True)
-    beats = cutter.read(path, ["II", "V1"])
-    extra = beats.labels == "ventricular"
-    assert extra.sum() == early.sum() > 0
-    np.testing.assert_allclose(beats.curves[:, 1], -2 * beats.curves[:, 0], atol=0.02)
-    near = abs(beats.curves[:, 0, abs(cutter.grid) < 0.1]).max(axis=1)
-    assert near[~extra].max() < 0.3 < near[extra].min()
-    np.testing.assert_allclose(beats.intervals[1:, 0], np.diff(beats.times))
-    assert cutter.grid[BeatCutter().read(path).curves[0, 0].argmax()] == 0
-
-
-@pytest.mark.parametrize(
-    "files, ids, expected",
-    [
-        (["00100.hea", "A1.edf", "b.txt.gz"], ["100", "a1", "b.txt.gz"], ["100", "a1", "b.txt.gz"]),
-        (["007.hea", "7.hea"], ["7"], [None, "7"]),
-        (["07.hea", "007.hea"], ["7"], [None, None]),
-        (["1.1.edf", "1.10.edf"], ["1.10", "1.1"], ["1.1", "1.10"]),
-        (["x/a.edf", "y/a.edf"], ["a"], [None, None]),
-        (["x/a.edf", "y/a.edf"], ["y\\a", "x/a.edf"], ["x/a.edf", "y\\a"]),
-        (["x/a.edf"], ["y/a"], [None]),
-        (["p1/a.edf", "p1/b.edf", "p2/a.edf"], ["p1", "p2"], ["p1", "p1", "p2"]),
-    ],
-)
-def test_an_id_is_matched_only_where_it_is_unambiguous(files, ids, expected):
-    assert match_ids(files, ids) == expected
 
 
 def test_record_ids_are_unique():

@@ -41,7 +41,7 @@ def test_forms_of_one_sheet(read, text):
 def test_patients_and_other_columns(read):
     sheet = read("record;patient;age;ward;diagnosis\na;007;63,5;01;AF\nb;;;02;\n")
     assert [record.patient for record in sheet.records.values()] == ["007", None]
-    assert sheet.other.loc["a"].tolist() == [63.5, "01"]
+    assert sheet.other.loc["a"].tolist() == ["63,5", "01"]
 
 
 @pytest.mark.parametrize("column", ["Patient #", "MRN", "pid", "name", "ID"])
@@ -65,6 +65,10 @@ def test_an_unknown_diagnosis_is_not_healthy(read):
     }
 
 
+def test_letters_of_classes_are_no_yes_and_no(read):
+    assert [*diagnoses(read("a,N\nb,N\nc,A\nd,N\n")).values()] == [("N",), ("N",), ("A",), ("N",)]
+
+
 def test_a_comma_inside_a_name_stays(read):
     assert diagnoses(read('record,dx\na,"Diabetes, type 2"\nb,AF\n'))["a"] == ("Diabetes, type 2",)
 
@@ -73,8 +77,7 @@ def test_a_comma_inside_a_name_stays(read):
     "text, message",
     [
         ("record,patient,dx\na,p,AF\na,q,AF\n", "two patients"),
-        ("record,age,weight\na,60,80\n", "no column of diagnoses"),
-        ("record,age\na,60\nb,70\n", "no column of diagnoses"),
+        ("record,ward,finding\na,w,AF\nb,w,AF\nc,z,MI\n", "Choose the Diagnosis columns"),
         ("record,dx\na,AF\nb,AF, HTN\nc,AF\n", "put quotes"),
         ("record,dx\n", "no recordings"),
     ],

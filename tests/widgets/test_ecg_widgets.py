@@ -58,8 +58,8 @@ class TestImportECG(Recordings, WidgetTest):
         assert len(self.output()) == 30 and len(self.output().domain.class_var.values) == 3
 
     def test_joins_the_sheet_and_lists_what_it_left_out(self):
-        for name in ("00100", "00101", "00102", "stray"):
-            self.write(name)
+        for seed, name in enumerate(("00100", "00101", "00102", "stray")):
+            self.write(name, seed=seed)
         (self.folder / "bad.edf").write_text("no ECG")
         self.write_sheet(
             "record,patient,diagnosis,age\n00100,p,AF; HTN,70\n00101,p,af,71\n"

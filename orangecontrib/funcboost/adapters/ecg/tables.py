@@ -19,16 +19,16 @@ from Orange.data import (
 )
 
 from ...core.ecg import columns as names
-from ...core.ecg.cohort import Cohort, Opened, assemble
+from ...core.ecg.cohort import EcgCohort, read_cohort
 from ...core.ecg.columns import Column, fold_columns
-from ...core.files.ecg_folder import scan
+from ...core.ecg.selection import Labeller, Selection
 from ...core.files.recordings.leads import lead_key, named_alike
-from ...core.files.recordings.reader import open_ecg
-from ...core.inputs import Progress, no_progress, part_of
-from ..tables import patient_ids, patient_variable
+from ...core.inputs import Progress
+from ..patients import patient_ids, patient_variable
 
 _MARK = "ecg column"  # on a variable, so that it is known after Merge Data has renamed it
 _LEFT_OUT = "left out"  # in the attributes of a table
+UNTICKED = "Its diagnoses are not among the ticked ones."
 Result = TypeVar("Result")
 
 
@@ -40,37 +40,44 @@ class Source(NamedTuple):
     rate: float | None
 
 
-def read_cohort(
-    paths: Sequence[str | os.PathLike],
-    sheet: Path | None = None,
-    lead: str | None = None,
-    rate: float | None = None,
-    progress: Progress = no_progress,
-) -> Cohort:
-    """Open every file in turn. With no `sheet`, one is looked for among them."""
-    absolute = [Path(path).absolute() for path in paths]
-    folder = scan(absolute, [sheet] if sheet else [], part_of(progress, 0, 0))
-    results: dict[Path, Opened | str] = {}
-    for done, path in enumerate(folder.recordings):
-        step = part_of(progress, done / len(folder.recordings), (done + 1) / len(folder.recordings))
-        step(0)
-        try:
-            results[path] = Opened.of(open_ecg(path, lead, rate, step))
-        except ValueError as error:
-            results[path] = str(error)
-    return assemble(folder, results, sheet)
+def cohort_table(cohort: EcgCohort, selection: Selection | None = None) -> Table:
+    """A row a recording, with the selected diagnoses as its class or targets.
 
-
-def cohort_table(cohort: Cohort) -> Table:
-    rows = Table.from_numpy(Domain([]), np.empty((len(cohort.files), 0)))
-    table = derived_table(rows, np.arange(len(rows)), metas=cohort.metas, targets=cohort.targets)
+    Parameters
+    ----------
+    cohort : EcgCohort
+        As `read_cohort` gives it.
+    selection : Selection, optional
+        The diagnoses that are wanted, and their names. By default all are, as they are written.
+    """
+    labeller = Labeller(selection or Selection(), cohort.statements)
+    kept = np.array([labeller.chosen(record) is not None for record in cohort.records], dtype=bool)
+    rows = np.flatnonzero(kept)
+    table = derived_table(
+        Table.from_numpy(Domain([]), np.empty((len(rows), 0))),
+        np.arange(len(rows)),
+        metas=[column.take(rows) for column in cohort.metas],
+        targets=labeller.targets([cohort.records[row] for row in rows]),
+    )
     table.name = "recordings"
+    unticked = [("", UNTICKED, cohort.records[row]) for row in np.flatnonzero(~kept)]
+    if dropped := cohort.lost + unticked:
+        listed = ((file, why, labeller.renamed(labeller.listed(its))) for file, why, its in dropped)
+        table.attributes[_LEFT_OUT] = _tally("Import ECG", listed)
     return table
 
 
-def import_ecg(paths: Sequence[str | os.PathLike]) -> Table:
-    """What Import ECG sends at its defaults."""
-    return cohort_table(read_cohort(paths))
+def import_ecg(paths: Sequence[str | os.PathLike], selection: Selection | None = None) -> Table:
+    """The table that Import ECG sends.
+
+    Parameters
+    ----------
+    paths : sequence of str or path
+        Recordings, or folders of them with a sheet of diagnoses.
+    selection : Selection, optional
+        The diagnoses that are wanted, and their names.
+    """
+    return cohort_table(read_cohort(paths), selection)
 
 
 def derived_table(

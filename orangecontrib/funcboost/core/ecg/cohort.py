@@ -1,159 +1,264 @@
 """A folder of recordings joined with its sheet of diagnoses: a row a recording."""
 
+import json
+import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ..files.diagnoses import Diagnoses, Record, read_diagnoses
-from ..files.ecg_folder import Folder, match_ids, record_ids
+from .. import roles
+from ..files.diagnoses import Diagnoses, Record, SheetColumns, read_diagnoses
+from ..files.diagnosis_columns import SCP_CODES
+from ..files.ecg_folder import Folder, record_ids, scan
 from ..files.errors import FileError
-from ..files.recordings.reader import TABLE_SUFFIXES, Recording
-from ..roles import healthy_class
+from ..files.record_column import Undecided
+from ..files.recordings.reader import TABLE_SUFFIXES
+from ..files.tables.cells import natural_key, typed
+from ..inputs import Progress, no_progress, part_of
 from . import columns as names
+from .cache import FileCache
 from .columns import Column
+from .headers import HeaderReader, RecordingHeader
+from .people import NOT_IN_SHEET, age_and_sex, find_patients
+from .statements import SCP_STATEMENTS, Statements, named_codes
 
-_NO_DIAGNOSES = Diagnoses({}, pd.DataFrame(), [])
-
-
-class Opened(NamedTuple):
-    """What is kept of a recording that could be read."""
-
-    lead: str
-    rate: float
-    duration: float
-    leads: Sequence[str]
-
-    @classmethod
-    def of(cls, recording: Recording) -> "Opened":
-        return cls(recording.lead, recording.rate, recording.duration, recording.ecg_leads)
+MAX_SHEET_BYTES = 2**27  # of a table that is tried as the sheet although its name does not say so
 
 
 @dataclass
-class Cohort:
-    files: list[Path]
-    leads: list[str]  # of all the files, the commonest first
-    sheet: Path | None
-    targets: list[Column] = field(default_factory=list)
+class EcgCohort:
+    """What `read_cohort` found. `files`, `records` and `metas` have a row a recording."""
+
+    files: list[Path] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)
     metas: list[Column] = field(default_factory=list)
+    sheet: Diagnoses = field(default_factory=Diagnoses)
+    statements: Statements | None = None
+    patients_from: str = ""  # a column of the sheet, one of `NOT_IN_SHEET`, or "" for nowhere
+    copies: int = 0  # recordings that repeat another
+    channels: list[str] = field(default_factory=list)  # of all the files, the commonest first
+    tables: list[Path] = field(default_factory=list)  # text recordings, the unread ones first
     skipped: list[tuple[str, str]] = field(default_factory=list)  # a file, and why
     unmatched: list[tuple[str, str]] = field(default_factory=list)  # an id, and why
+    lost: list[tuple[str, str, Record]] = field(default_factory=list)  # a file, why, and whose
     notes: list[str] = field(default_factory=list)
 
 
-def assemble(folder: Folder, results: dict[Path, Opened | str], sheet: Path | None) -> Cohort:
-    """`results` has, for each of the folder's recordings, what was read or why nothing was."""
-    opened = {path: got for path in folder.recordings if isinstance(got := results[path], Opened)}
-    failed = {path: got for path in folder.recordings if isinstance(got := results[path], str)}
-    skipped = list(folder.skipped)
-    if sheet:
-        diagnoses = read_diagnoses(sheet)
-    else:
-        sheet, diagnoses = _find_sheet(folder, list(failed), skipped)
-        failed.pop(sheet, None)  # type: ignore[arg-type]
-    skipped += [(folder.recordings[path], reason) for path, reason in failed.items()]
-    # Unreadable files take part, so that their ids are not given to other files.
-    paths = [*opened, *failed]
-    files = [folder.recordings[path] for path in paths]
-    matches = match_ids(files, diagnoses.records)
-    ids = record_ids(files)[: len(opened)]
-    leads = Counter(lead for each in opened.values() for lead in each.leads)
-    cohort = Cohort(list(opened), [lead for lead, _ in leads.most_common()], sheet)
-    cohort.skipped, cohort.notes = skipped, diagnoses.notes
+def read_cohort(
+    paths: Sequence[str | os.PathLike],
+    sheet: str | os.PathLike | None = None,
+    lead: str | None = None,
+    rate: float | None = None,
+    progress: Progress = no_progress,
+    ignored: Collection[Path] = (),
+    columns: SheetColumns | None = None,
+    options: Mapping[str, Any] | None = None,
+    cache: FileCache | None = None,
+) -> EcgCohort:
+    """Read the headers of recordings, and join them with a sheet of diagnoses.
 
-    rows = [diagnoses.records.get(match or "", Record(None, ())) for match in matches[: len(ids)]]
-    if sheet:
-        cohort.unmatched = _unmatched(ids, matches, diagnoses)
-    cohort.targets = _targets([row.diagnoses for row in rows])
-    patients = [
-        row.patient or match or own for row, match, own in zip(rows, matches, ids, strict=False)
-    ]
-    cohort.metas = [
-        Column.text(names.RECORD, ids),
-        Column.text(names.PATIENT, patients),
-        Column.categorical(names.LEAD, [each.lead for each in opened.values()]),
-        Column.text(names.LEADS, [", ".join(each.leads) for each in opened.values()]),
-        Column.numbers(names.RATE, [each.rate for each in opened.values()]),
-        Column.numbers(names.DURATION, [each.duration for each in opened.values()]),
-        Column.text(names.FILE, [str(path) for path in opened]),
-    ]
-    for name, values in diagnoses.other.reindex(matches[: len(ids)]).items():
-        taken = [column.name for column in cohort.targets]
-        cohort.metas.append(_other(_free_name(str(name), taken), values))
+    Parameters
+    ----------
+    paths : sequence of str or path
+        Files, and folders that are searched with their subfolders.
+    sheet : str or path, optional
+        The sheet of diagnoses. By default it is looked for among the files.
+    lead, rate, progress
+        As in `read_ecg`.
+    ignored : collection of path
+        Files that are neither recordings nor the sheet.
+    columns : SheetColumns, optional
+        The sheet's columns for the record, the patient and the diagnoses. By default they are
+        found, and a sheet with several plausible readings is refused.
+    options : mapping, optional
+        More arguments of `read_ecg`, for every file.
+    cache : FileCache, optional
+        Keeps the headers of files that have not changed.
+
+    Returns
+    -------
+    EcgCohort
+    """
+    chosen, options = columns or SheetColumns(), dict(options or {})
+    roots = [Path(path).absolute() for path in paths]
+    sheets = [Path(sheet).absolute()] if sheet else []
+    folder = scan(roots, [*sheets, *ignored], part_of(progress, 0, 0))
+    reader = HeaderReader(folder, {"lead": lead, "rate": rate, **options}, progress, cache, roots)
+    # Tables come first, as one that is no recording may be the sheet.
+    tables = [path for path in folder.recordings if path.suffix.lower() in TABLE_SUFFIXES]
+    unread = [path for path, got in reader.read(tables).items() if isinstance(got, str)]
+    in_sheet = chosen._replace(patient="") if chosen.patient in NOT_IN_SHEET else chosen
+    cohort = EcgCohort(skipped=folder.skipped)
+    if sheets:
+        diagnoses = read_diagnoses(sheets[0], in_sheet, list(folder.recordings.values()))
+    else:
+        diagnoses = _find_sheet(folder, unread, in_sheet, cohort.skipped)
+    cohort.sheet, cohort.notes = diagnoses, diagnoses.notes
+    cohort.tables = [path for path in dict.fromkeys(unread + tables) if path != diagnoses.path]
+
+    wanted = {
+        path: name
+        for path, name in folder.recordings.items()
+        if path != diagnoses.path and name not in diagnoses.twins
+    }
+    headers = {}
+    for path, got in reader.read(list(wanted)).items():
+        if isinstance(got, RecordingHeader):
+            headers[wanted[path]] = got
+            cohort.files.append(path)
+            continue
+        cohort.skipped.append((wanted[path], got))
+        key = diagnoses.matches.get(wanted[path])
+        if key or path not in unread or not diagnoses.path:  # a stray table is nobody's recording
+            cohort.lost.append((path.name, got, _record(diagnoses, key)))
+    reader.remember()
+    _join(cohort, headers, chosen.patient)
+    if options:
+        cohort.metas.append(Column.text(names.READING, [json.dumps(options)] * len(headers)))
     return cohort
 
 
-def _find_sheet(folder: Folder, failed: list[Path], skipped: list) -> tuple[Path | None, Diagnoses]:
-    """The table, among those that are no recordings, that names the most recordings."""
-    files = list(folder.recordings.values())
-    unnamed = [path for path in failed if path.suffix.lower() in TABLE_SUFFIXES]
-    small = [path for path in unnamed if path.is_file() and path.stat().st_size < 2**26]
-    found = []
+def _find_sheet(
+    folder: Folder, unread: list[Path], chosen: SheetColumns, skipped: list
+) -> Diagnoses:
+    """The table, among those that are no recordings, that gives the most of them a diagnosis."""
+    small = [path for path in unread if path.is_file() and path.stat().st_size < MAX_SHEET_BYTES]
+    found, questions = [], []
     for path in folder.sheets or sorted(small, key=lambda path: len(path.parts))[:20]:
+        files = [name for other, name in folder.recordings.items() if other != path]
         try:
-            diagnoses = read_diagnoses(path)
+            sheet = read_diagnoses(path, chosen, files)
+        except Undecided as question:
+            questions.append(question)
         except FileError as error:
-            skipped += [(path.name, str(error))] * (path in folder.sheets)
-            continue
-        named = sum(map(bool, match_ids(files, diagnoses.records)))
-        if named or path in folder.sheets:
-            found.append((named, path, diagnoses))
+            if path in folder.sheets:
+                skipped.append((path.name, str(error)))
+        else:
+            if sheet.matches or path in folder.sheets:
+                found.append(sheet)
+    found.sort(key=lambda each: (bool(each.taken.diagnoses), len(each.matches)), reverse=True)
+    if questions and not (found and found[0].taken.diagnoses):
+        raise questions[0]
     if not found:
-        return None, _NO_DIAGNOSES
-    _, sheet, diagnoses = max(found, key=lambda each: each[0])
-    if others := [path.name for _, path, _ in found if path != sheet]:
-        diagnoses.notes.append(
-            f"The diagnoses are from {sheet.name}. To use {others[0]} instead, choose it."
-        )
-    return sheet, diagnoses
+        return Diagnoses()
+    best, *others = found
+    for other in others:
+        if other.taken.diagnoses and _disagree(best, other):
+            raise FileError(
+                f"{best.name} and {other.name} give different diagnoses. Choose the Sheet."
+            )
+        best.notes.append(f"The sheet is {best.name}. To use {other.name} instead, choose it.")
+    return best
 
 
-def _unmatched(
-    ids: list[str], matches: list[str | None], sheet: Diagnoses
-) -> list[tuple[str, str]]:
-    lines = []
-    for own, match in zip(ids, matches, strict=False):
-        if match is None:
-            lines.append((own, "The sheet has no row for this recording."))
-        elif not sheet.records[match].diagnoses:
-            lines.append((own, "The sheet gives no diagnosis for this recording."))
-    read, unread = set(matches[: len(ids)]), set(matches[len(ids) :])
-    for each in sheet.records:
-        if each not in read:
-            cause = "its file was skipped" if each in unread else "no single file has this name"
-            lines.append((each, f"It is in the sheet, but {cause}."))
-    return lines
+def _disagree(one: Diagnoses, other: Diagnoses) -> bool:
+    return any(
+        {*one.records[key].diagnoses} != {*other.records[other.matches[file]].diagnoses}
+        for file, key in one.matches.items()
+        if file in other.matches
+    )
 
 
-def _targets(diagnoses: list[tuple[str, ...]]) -> list[Column]:
-    """One class, or where some recording has several diagnoses, a yes/no column a disease."""
-    known = sorted({name for each in diagnoses for name in each})
-    if not known:
-        return []
-    if all(len(each) < 2 for each in diagnoses):
-        return [Column.categorical(names.DIAGNOSIS, ["".join(each) for each in diagnoses])]
-    return [
-        Column(
-            _free_name(disease, []),
-            np.array([disease in each if each else np.nan for each in diagnoses], dtype=float),
-            ("no", "yes"),
-        )
-        for disease in known
-        if healthy_class([disease]) is None
+def _record(sheet: Diagnoses, key: str | None, in_header: Sequence[str] = ()) -> Record:
+    record = sheet.records.get(key or "", Record())
+    return record._replace(
+        diagnoses=named_codes(record.diagnoses if sheet.taken.diagnoses else in_header)
+    )
+
+
+def _join(cohort: EcgCohort, headers: dict[str, RecordingHeader], patient: str | None) -> None:
+    """Fill in the rows. `headers` are by the file's path within its folder."""
+    sheet, opened = cohort.sheet, list(headers.values())
+    ids, keys = record_ids(list(headers)), [sheet.matches.get(file) for file in headers]
+    cohort.records = [
+        _record(sheet, key, header.diagnoses) for key, header in zip(keys, opened, strict=True)
     ]
+    cohort.channels = [
+        name for name, _ in Counter(n for h in opened for n in h.leads).most_common()
+    ]
+    if sheet.path:
+        _note_unmatched(cohort, ids, keys)
+        if SCP_CODES in (sheet.taken.diagnoses or ()):
+            with suppress(FileError):
+                cohort.statements = Statements(sheet.path.with_name(SCP_STATEMENTS))
+        if not any(record.diagnoses for record in cohort.records):
+            cohort.notes.append(
+                f"{sheet.name} gives no recording a diagnosis. Check its Record and Diagnosis "
+                "columns."
+            )
+
+    patients, cohort.patients_from = find_patients(patient, sheet, cohort.records, headers, ids)
+    prints = [header.fingerprint for header in opened]
+    cohort.copies = len(prints) - len(set(prints))
+    other = sheet.other.reindex(keys).fillna("")
+    person = age_and_sex(other, opened, SCP_CODES in sheet.columns, cohort.notes)
+    cohort.metas = [
+        Column.text(names.RECORD, ids),
+        Column.text(names.PATIENT, roles.join_copies(patients, prints)),
+        *person,
+        Column.categorical(names.LEAD, [header.lead for header in opened]),
+        Column.text(names.LEADS, [", ".join(header.ecg_leads) for header in opened]),
+        Column.numbers(names.RATE, [header.rate for header in opened]),
+        Column.numbers(names.DURATION, [header.duration for header in opened]),
+        Column.text(names.FILE, [str(path) for path in cohort.files]),
+    ]
+    other = other.drop(columns=[column.name for column in person], errors="ignore")
+    cohort.metas += [_sheet_column(other[name], sheet.decimal) for name in other]
 
 
-def _free_name(name: str, taken: list[str]) -> str:
-    return f"{name} (sheet)" if name in names.RESERVED or name in taken else name
+def _note_unmatched(cohort: EcgCohort, ids: list[str], keys: list[str | None]) -> None:
+    sheet = cohort.sheet
+    for own, key, record in zip(ids, keys, cohort.records, strict=True):
+        if key is None:
+            cohort.unmatched.append((own, "The sheet has no row for this recording."))
+        elif sheet.taken.diagnoses and not record.diagnoses:
+            cohort.unmatched.append((own, "The sheet gives no diagnosis for this recording."))
+    matched, reason = (
+        set(sheet.matches.values()),
+        "It is in the sheet, but no single file has this name.",
+    )
+    for key in sheet.records:
+        if key not in matched:
+            cohort.unmatched.append((key, reason))
+            cohort.lost.append(("", "No file was found for it.", _record(sheet, key)))
 
 
-def _other(name: str, values: pd.Series) -> Column:
-    if values.dtype.kind == "f":
-        return Column.numbers(name, values)
-    cells = values.fillna("").tolist()
-    few = 0 < len(set(cells) - {""}) <= min(20, len(cells) / 2)
-    return Column.categorical(name, cells) if few else Column.text(name, cells)
+def _sheet_column(column: pd.Series, decimal: str) -> Column:
+    name, cells = names.free_name(str(column.name)), column.to_numpy(object)
+    categories = sorted(set(cells) - {""}, key=natural_key)
+    if categories and len(categories) <= 20 and roles.is_named(str(column.name), roles.SPLIT):
+        return Column.categorical(name, cells, categories)
+    if (numbers := typed(cells, decimal)).dtype.kind == "f":
+        return Column.numbers(name, numbers)
+    few = 0 < len(categories) <= min(20, len(cells) / 2)
+    return Column.categorical(name, cells, categories) if few else Column.text(name, cells)
+
+
+# Until `funcboost encode` uses `read_cohort`.
+Cohort = EcgCohort
+
+
+class Opened(tuple):
+    def __new__(cls, *fields: Any) -> "Opened":
+        return super().__new__(cls, fields)
+
+    def __getnewargs__(self) -> tuple:
+        return tuple(self)
+
+    @classmethod
+    def of(cls, recording: Any) -> "Opened":
+        return cls(recording.lead, recording.rate, recording.duration, recording.leads)
+
+
+def assemble(folder: Folder, results: dict, sheet: Path | None) -> EcgCohort:
+    from .selection import Labeller, Selection
+
+    path, name = next(iter(folder.recordings.items()))
+    cohort: Any = read_cohort([path.parents[name.count("/")]], sheet)
+    cohort.targets = Labeller(Selection(), cohort.statements).targets(cohort.records)
+    return cohort

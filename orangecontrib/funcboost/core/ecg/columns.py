@@ -17,8 +17,15 @@ LEADS = "leads"  # all the ECG leads of the file, with commas between them
 READING = "read as"  # more arguments of `read_ecg`, as JSON
 RESERVED = (
     RECORD, PATIENT, FILE, LEAD, RATE, DURATION, FOLD, WINDOW,
-    BEATS, HEART_RATE, QUALITY, REASON, DIAGNOSIS, BEAT_TYPE, TIME, CORRECTIONS, READING, LEADS,
+    BEATS, HEART_RATE, QUALITY, REASON, DIAGNOSIS, BEAT_TYPE, TIME,
+    CORRECTIONS, READING, LEADS, AGE, SEX,
 )  # fmt: skip
+SEXES = ("female", "male")
+
+
+def free_name(name: str) -> str:
+    """A name from a sheet, made different from those of our own columns."""
+    return f"{name} (sheet)" if name in RESERVED else name
 
 
 class Column(NamedTuple):

@@ -20,6 +20,7 @@ class Channel:
     rate: float
     samples: int
     load: Callable[[int, int], np.ndarray]  # from one sample up to another, in `unit`
+    marked: bool = False  # as an ECG lead, by the user
 
     @classmethod
     def holding(cls, name: str, unit: str, rate: float, values: np.ndarray) -> "Channel":

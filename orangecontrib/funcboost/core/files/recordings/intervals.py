@@ -2,23 +2,64 @@
 
 import numpy as np
 
-from ...signals.beats import find_beats
+from ...signals.beats import INTERVALS, find_beats
 from ..errors import FileError
+from ..sequences import is_whole, known
+from .timing import lost_time
+
+USUAL = (0.05, 2.5)  # seconds. A mouse's are read too, so that the verdict can name the limit.
 
 
 def interval_seconds(values: np.ndarray, file: str) -> np.ndarray:
     unit = _unit(values)
     if unit is None:
         raise FileError(f"The RR intervals in {file} are neither seconds nor milliseconds.")
-    known = np.flatnonzero(np.isfinite(values))
-    if 2 * len(known) <= len(values):  # a row a sample, with the cell empty between beats
-        return values[known] * unit
-    return np.where(np.isfinite(values), values * unit, np.nan)[known[0] : known[-1] + 1]
+    return np.where(np.isfinite(values), values * unit, np.nan)
+
+
+def with_gaps(intervals: np.ndarray, times: np.ndarray | None) -> np.ndarray:
+    """The list with a gap wherever a cell is empty, or the clock beside it jumps."""
+    filled = np.flatnonzero(np.isfinite(intervals))
+    if 2 * len(filled) > len(intervals):  # or else a row is a sample, and empty between beats
+        filled = np.arange(filled[0], filled[-1] + 1)
+    intervals = intervals[filled]
+    if times is None or len(filled) < 3 or np.isnan(times := times[filled]).any():
+        return intervals
+    usual = np.nanmedian(intervals)
+    step = np.median(np.diff(times))
+    if step <= 0:  # a stamp for several beats
+        step = np.ptp(times) / len(times) or usual
+    seconds = times * 1000.0 ** np.round(np.log10(usual / step) / 3)
+    ends = np.nan_to_num(intervals).cumsum()
+    # The clock may give each interval's end, or its start.
+    lags = seconds - ends, seconds - np.append(0, ends[:-1])
+    lost = lost_time(min(lags, key=lambda lag: np.median(np.abs(np.diff(lag)))))
+    gaps = np.flatnonzero(lost)
+    return np.insert(intervals, gaps, np.where(lost[gaps] > INTERVALS[1], lost[gaps], np.nan))
+
+
+def intervals_between(
+    times: np.ndarray, unit: float | None, rate: float | None, file: str
+) -> np.ndarray:
+    """From the times of beats."""
+    steps = np.diff(known(times))
+    if not len(steps) or (steps <= 0).any() or not np.ptp(steps) or not _unit(steps):
+        raise FileError(f"{file} holds no ECG: it has only times, which are not those of beats.")
+    # Below this, sample numbers at the usual rates are as plausible as milliseconds.
+    if unit is None and is_whole(steps) and np.median(steps) < 600:
+        if rate:
+            return steps / rate
+        raise FileError(
+            f"The beat times in {file} may be milliseconds or sample numbers. Give its sampling "
+            "rate, which is 1000 Hz for milliseconds."
+        )
+    return steps * unit if unit else interval_seconds(steps, file)
 
 
 def looks_like_intervals(values: np.ndarray) -> bool:
     """A converter's raw counts can lie where milliseconds do, but they draw heartbeats."""
-    if _unit(values) is None or (values < 0).mean() > 0.01:
+    unit = _unit(values)
+    if unit is None or np.nanmedian(values) * unit < 0.2 or (values < 0).mean() > 0.01:
         return False
     values = values[np.isfinite(values)][:100_000]
     # Extra beats put spikes into an RR list too, but a trace's peaks are several samples wide.
@@ -28,5 +69,5 @@ def looks_like_intervals(values: np.ndarray) -> bool:
 
 
 def _unit(values: np.ndarray) -> float | None:
-    usual = np.median(known) if len(known := values[np.isfinite(values)]) else 0
-    return next((unit for unit in (1.0, 1e-3) if 0.2 <= usual * unit <= 2.5), None)
+    usual = np.median(finite) if len(finite := values[np.isfinite(values)]) else 0
+    return next((unit for unit in (1.0, 1e-3) if USUAL[0] <= usual * unit <= USUAL[1]), None)

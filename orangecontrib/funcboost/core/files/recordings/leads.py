@@ -28,7 +28,8 @@ _LEAD = r"(ml)?i{1,3}|av[rlf]|(mod\.)?v\d?r?(-v\d)?|(mcl|cm|cc|ml)\d?|v[xyz]|di{
 _UNTELLING = r"(ch(an(nel)?)?|sig(nal)?|values?|amplitude|voltage|data|raw|d|[mu]v|) ?\d*"
 _OTHER_SIGNAL = (
     r"\b(e[emo]g|eda|gsr|ppg|bvp|pleth\w*|pulse?|resp\w*|breath\w*|atmung|flow|[ans]?i?bp|art|pap"
-    r"|cvp|pressure|s[pa]o2|co2|temp\w*|acc\w*|gyr\w*|hr|heart ?rate|marker|event|status)\d*\b"
+    r"|cvp|pressure|s[pa]o2|co2|temp\w*|acc\w*|gyr\w*|hr|heart ?rate|marker|event|status"
+    r"|qtc?|pr|pq|qrs)\d*\b"
 )
 _OTHER_UNITS = r"mmhg|%|bpm|ohm|deg ?c|°c|l/min|m?g"
 
@@ -114,7 +115,12 @@ def is_flat(values: np.ndarray) -> bool:
 
 def ecg_channels(channels: Sequence[Channel]) -> list[Channel]:
     """The ECG leads, best first: by their names, or else by having heartbeats."""
-    ranks = {channel.name: lead_rank(channel.name, channel.unit) for channel in channels}
+    ranks = {
+        channel.name: min(
+            lead_rank(channel.name, channel.unit), ECG_LEAD if channel.marked else NO_ECG
+        )
+        for channel in channels
+    }
     ranked = sorted(channels, key=lambda channel: ranks[channel.name])
     if named := [channel for channel in ranked if ranks[channel.name] <= ECG_LEAD]:
         return named

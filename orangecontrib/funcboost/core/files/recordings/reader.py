@@ -1,18 +1,19 @@
 """An ECG file with all its leads, in millivolts, whatever its format."""
 
-import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ...inputs import Progress, no_progress
+from ...roles import fingerprints
 from ...signals.beats import Beats, beats_from_intervals, check_rate, find_beats
 from ..errors import FileError
-from ..workbook import WORKBOOKS
+from ..tables.workbook import WORKBOOKS
 from .contents import BLOCK, Channel, Contents
 from .edf import edf_contents
 from .leads import (
@@ -27,13 +28,14 @@ from .leads import (
 from .text import text_contents
 from .units import PLAUSIBLE, stated_factor, unit_correction
 from .vendors import dicom_contents, is_dicom, vendor_contents
-from .wfdb_records import wfdb_beat_types, wfdb_contents, wfdb_parts
+from .wfdb_records import DATA_SUFFIXES, wfdb_beat_types, wfdb_contents, wfdb_parts
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".asc", ".rr", ".ibi", ".gz", *WORKBOOKS)
 _READERS = {".hea": wfdb_contents, ".edf": edf_contents, ".bdf": edf_contents, ".rec": edf_contents}
 _READERS |= {".dcm": dicom_contents, ".dicom": dicom_contents}
 _READERS |= {".xml": vendor_contents, ".scp": vendor_contents}
 SUFFIXES = (*_READERS, *TABLE_SUFFIXES)
+ALL_SUFFIXES = (*SUFFIXES, *DATA_SUFFIXES)
 
 
 class Recording:
@@ -192,10 +194,10 @@ class Recording:
         return [self.path, *(wfdb_parts(self.path) if self.path.suffix == ".hea" else ())]
 
     @property
-    def fingerprint(self) -> bytes:
+    def fingerprint(self) -> str:
         """The same for copies of a recording, whatever their names and headers."""
         values = self._excerpt if self.intervals is None else self.intervals
-        return hashlib.sha256(values.astype(np.float32).tobytes()).digest()
+        return fingerprints([values])[0] or str(self.path)
 
     @property
     def duration(self) -> float:
@@ -215,6 +217,7 @@ def open_ecg(
     rate: float | None = None,
     progress: Progress = no_progress,
     unit: str | float | None = None,
+    marks: Mapping[str, Any] | None = None,
 ) -> Recording:
     """Like `read_ecg`, but the samples are left in the file until they are asked for."""
     path = _main_file(Path(path).absolute())
@@ -227,7 +230,7 @@ def open_ecg(
         elif suffix not in TABLE_SUFFIXES and is_dicom(path):
             contents = dicom_contents(path, progress)
         else:
-            contents = text_contents(path, lead, rate, progress)
+            contents = text_contents(path, lead, rate, marks or {}, progress)
         return Recording(path, contents, lead, unit)
 
 
@@ -237,6 +240,7 @@ def read_ecg(
     rate: float | None = None,
     progress: Progress = no_progress,
     unit: str | float | None = None,
+    marks: Mapping[str, Any] | None = None,
 ) -> Recording:
     """Read an ECG or a list of RR intervals.
 
@@ -254,6 +258,10 @@ def read_ecg(
     unit : {"V", "mV", "uV"} or float, optional
         The unit of the file's values, or how many of them make a millivolt. By default it is
         the one that the file states, or else the one that gives the QRS a plausible height.
+    marks : mapping, optional
+        Where the data is in a text file, counted from 1: the first and last of its "rows" and
+        "columns", its "header" row, and "roles" by column ("time", "lead", "intervals" or
+        "ignore"). Also its "separator", "decimal" mark, "encoding" or "sheet".
 
     Returns
     -------
@@ -264,7 +272,7 @@ def read_ecg(
     ValueError
         If the file holds no ECG that can be read. The message names the cause.
     """
-    recording = open_ecg(path, lead, rate, progress, unit)
+    recording = open_ecg(path, lead, rate, progress, unit, marks)
     _ = recording.signal
     return recording
 

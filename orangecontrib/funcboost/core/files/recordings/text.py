@@ -1,170 +1,187 @@
-"""Which columns of a text file or workbook are the time, the leads or the RR intervals."""
+"""A text file or a workbook as the leads of an ECG, or as a list of RR intervals."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ...inputs import Progress
-from ...signals.beats import RATES
-from ..cells import MISSING, NUMBER, is_number, name_key, plain
 from ..errors import FileError
-from ..layouts.numbers import as_numbers
-from ..table import TableFile, open_table
-from .contents import Channel, Contents, check_length
-from .intervals import interval_seconds, looks_like_intervals
-from .leads import NO_ECG, lead_rank, named_channel
-from .times import clock_seconds, timing
-from .units import MILLIVOLTS
+from ..sequences import is_whole
+from ..tables.block import Block, Marks, find_block
+from ..tables.cells import is_value
+from ..tables.dialect import Dialect
+from ..tables.table import open_table
+from ..tables.values import read_block
+from ..times import clock_seconds, seconds_in
+from .contents import Channel, Contents
+from .intervals import interval_seconds, intervals_between, looks_like_intervals, with_gaps
+from .leads import ECG_LEAD, NO_ECG, UNTELLING, lead_key, lead_rank
+from .preamble import Preamble
+from .text_columns import RR, TextColumns
+from .timing import sample_numbers
+from .units import stated_factor
 
-SECONDS = {"s": 1.0, "sec": 1.0, "second": 1.0, "ms": 1e-3, "msec": 1e-3, "millisecond": 1e-3}
-SECONDS |= {"milli": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9, "min": 60.0}
-_TIME = r"t|.*\b(times?|timestamps?|datetime|tiempo|temps|zeit|время)\b.*|sec(ond)?s?|ms|millis"
-_COUNTER = r"(sample|index|n|no|#) ?(#|no|number|index)?"
-_RATE = rf"(?:sampl\w* (?:rate|freq\w*)|^fs)(?:\W*hz)?\W+?({NUMBER})"
-_UNIT = r"^units?\W+(\w+)$"
-_RR = r"(?<![a-z])((r-?r[is]?|ibi|nni?)(ms)?|(rr)?intervals?)(?![a-z])"
+MOST_LEADS = 64  # a table with more columns than this, and fewer rows, has a lead in each row
 
 
-class _Columns:
-    """The columns of a table, of which `signals` hold measurements and `clock` their times."""
-
-    def __init__(self, table: TableFile, progress: Progress):
-        self.table, self.progress, self.skip = table, progress, _header_rows(table)
-        if len(table.rows) <= self.skip:
-            raise FileError(f"{table.path.name} holds no ECG: it has no rows of numbers.")
-        self.in_one_row = len(table.rows) == 1
-        every = range(1 if self.in_one_row else table.width)
-        self.names, self.units = zip(*map(self._heading, every), strict=True)
-        self.numeric = [column for column in every if table.holds_numbers(column, self.skip)]
-        self.clock = self._find_clock() if len(every) > 1 else None
-        self.signals = [c for c in self.numeric if c != self.clock and not self._counts_rows(c)]
-
-    def read(self, column: int) -> np.ndarray:
-        table = self.table
-        check_length(table.source.lines - self.skip - 1, table.path.name)
-        columns = range(table.width) if self.in_one_row else [column]
-        return table.read(columns, (), self.skip, self.progress, keep_gaps=True)[0].ravel()
-
-    def times(self, clock: int) -> tuple[np.ndarray, float | None]:
-        """With their unit in seconds, where the file tells it."""
-        if clock in self.numeric:
-            return self.read(clock), SECONDS.get(_singular(self.units[clock] or self.names[clock]))
-        cells = self.table.read((), [clock], self.skip, self.progress, keep_gaps=True)[1]
-        return clock_seconds(cells.ravel(), self.table.path.name), 1.0
-
-    def stated(self, pattern: str) -> str:
-        """What a row above the numbers, such as `Sample rate, 512 Hz`, says."""
-        rows = self.table.titles + self.table.rows[: self.skip]
-        found = (re.search(pattern, name_key(" ".join(row)).lstrip("# ")) for row in rows)
-        return next((match[1] for match in found if match), "")
-
-    def sums_up(self, column: int) -> bool:
-        """Whether the times advance by the values beside them, as in a list of beats."""
-        if self.clock is None:
-            return False
-        steps, values = np.diff(self._first_values(self.clock)), self._first_values(column)
-        sums = (unit * part for unit in (1, 1e-3) for part in (values[1:], values[:-1]))
-        return any(np.allclose(steps, each, rtol=0.02) for each in sums)
-
-    def _heading(self, column: int) -> tuple[str, str]:
-        """Name and unit from `II (mV)`, `ecg_uV`, or a name with the unit in the row below."""
-        table = self.table
-        cells = [plain(cell).strip("'# ") for cell in table.column(column)[: self.skip]]
-        name, unit = [*cells, "", ""][:2]
-        if table.width == 1 and name and not re.search(_RR, name_key(name)):
-            apart = table.row_numbers[1] > table.row_numbers[0] + 1 and lead_rank(name) > 2
-            if apart or re.search(rf"[:=]|{_UNIT}|{_RATE}", name_key(name)):
-                name = ""  # the last title row
-        if match := re.fullmatch(r"(?i)(.+?)[ _,/]*[ _/(\[]([um] v|\w+)[)\]]?", name):
-            key = _singular(match[2])
-            if (key in MILLIVOLTS or key in SECONDS) and not re.fullmatch(r"(?i)lead[ _]v", name):
-                name, unit = match.groups()
-        if not unit and name_key(name) in MILLIVOLTS.keys() - {"v"}:
-            unit = name
-        return name or f"channel {column + 1}", _singular(unit.strip("()[]"))
-
-    def _first_values(self, column: int) -> np.ndarray:
-        return as_numbers([self.table.column(column, self.skip)])[0]
-
-    def _counts_rows(self, column: int) -> bool:
-        likely = column == 0 or re.fullmatch(_COUNTER, name_key(self.names[column]))
-        return bool(
-            likely and len(self.names) > 1 and (np.diff(self._first_values(column)) == 1).all()
-        )
-
-    def _find_clock(self) -> int | None:
-        named = [c for c, name in enumerate(self.names) if re.fullmatch(_TIME, name_key(name))]
-        if named:
-            return min(named, key=lambda column: column not in self.numeric)
-        steps = np.diff(self._first_values(0))
-        rising = len(steps) and (steps > 0).all() and (steps != 1).any()
-        return 0 if rising and lead_rank(self.names[0]) not in (0, 1) else None
+def marked_block(path: Path, marks: Mapping[str, Any], progress: Progress) -> Block:
+    """`marks` has fields of `Marks` and of `Dialect`, as a workflow or JSON keeps them."""
+    dialect = {key: value for key, value in marks.items() if hasattr(Dialect, key)}
+    cells = {key: value for key, value in marks.items() if key not in dialect}
+    cells["roles"] = {int(column): role for column, role in cells.get("roles", {}).items()}
+    return find_block(open_table(path, Dialect(**dialect), progress), Marks(**cells))
 
 
 def text_contents(
-    path: Path, lead: str | int | None, rate: float | None, progress: Progress
+    path: Path,
+    lead: str | int | None,
+    rate: float | None,
+    marks: Mapping[str, Any],
+    progress: Progress,
 ) -> Contents:
-    found = _found(open_table(path, progress=progress), lead, rate, progress)
-    return Contents(intervals=found) if isinstance(found, np.ndarray) else Contents(found)
+    block = marked_block(path, marks, progress)
+    if not block.rows:
+        raise FileError(f"{path.name} holds no ECG: it has no rows of numbers.")
+    if block.width > MOST_LEADS >= len(block.rows):
+        return _leads_in_rows(block, rate, progress)
+    columns = TextColumns(block)
+    if columns.lists_recordings() and not block.marks.roles:
+        raise FileError(f"{path.name} holds no ECG: it is a list of recordings.")
+    return _TextRecording(columns, lead, rate, progress).contents()
 
 
-def _found(
-    table: TableFile, lead: str | int | None, rate: float | None, progress: Progress
-) -> list[Channel] | np.ndarray:
-    """The channels of a trace, or the intervals (in seconds) of an RR list."""
-    columns, file = _Columns(table, progress), table.path.name
-    names, signals = columns.names, columns.signals
-    stated_rate = float(columns.stated(_RATE).replace(",", ".") or 0)
+class _TextRecording:
+    def __init__(
+        self, columns: TextColumns, lead: str | int | None, rate: float | None, progress: Progress
+    ):
+        self.columns, self.rate, self.file = columns, rate, columns.block.file
+        block, clock, names = columns.block, columns.clock, columns.names
+        self.ranks = {c: lead_rank(names[c], columns.units[c]) for c in columns.signals}
+        self.ranks |= dict.fromkeys(columns.marked("lead"), ECG_LEAD)
+        self.has_lead = any(rank <= ECG_LEAD for rank in self.ranks.values())
+        worst = ECG_LEAD if self.has_lead else NO_ECG - 1
+        wanted = [
+            column
+            for place, (column, rank) in enumerate(self.ranks.items())
+            if rank <= worst or lead == place or lead_key(names[column]) == lead_key(str(lead))
+        ]
+        self.listed = None if self.has_lead else columns.intervals()
+        wanted = wanted if self.listed is None else [self.listed]
 
-    def channels(its_rate: float, places: np.ndarray | None = None) -> list[Channel]:
-        def load(column: int) -> np.ndarray:
-            values = columns.read(column)
-            return values if places is None else _spread(values, places)
+        in_words = [] if clock is None or block.holds_numbers(clock) else [clock]
+        numbers = wanted if clock is None or in_words else [*wanted, clock]
+        try:
+            read = read_block(block, numbers, in_words, progress, keep_gaps=True)
+        except FileError as fault:
+            raise FileError(f"{fault} Under Cells, you can mark the rows to read.") from None
+        if sum(map(_is_data, read.below)) > 100:
+            raise FileError(f"{self.file} holds several tables. Under Cells, mark the one to read.")
+        self.values = dict(zip(wanted, read.numbers.T, strict=False))
+        self.preamble = Preamble(block, read.below)
+        self.stated_rate = self.preamble.rate()
+        self.times, self.time_unit = None, None
+        if in_words:
+            self.times, self.time_unit = self._seconds(read.texts[:, 0]), 1.0
+        elif clock is not None:
+            self.times = read.numbers[:, -1]
+            self.time_unit = seconds_in(columns.units[clock] or names[clock])
 
-        units = [columns.stated(_UNIT) or unit for unit in columns.units]
-        return [Channel.holding(names[c], units[c], its_rate, load(c)) for c in signals]
+    def _seconds(self, cells: np.ndarray) -> np.ndarray:
+        seconds = clock_seconds(cells)
+        if len(unread := cells[np.isnan(seconds) & (cells != "")]):
+            raise FileError(
+                f"The times in {self.file}, such as '{unread[0][:40]}', cannot be read. "
+                "Give them in seconds."
+            )
+        return seconds
 
-    ranks = {lead_rank(names[column], columns.units[column]) for column in signals}
-    if not ranks & {0, 1}:
-        if named := [column for column in signals if re.search(_RR, name_key(names[column]))]:
-            return interval_seconds(columns.read(named[0]), file)
-        if len(signals) == 1 and ranks == {2}:
-            untimed = columns.clock is None and rate is None and not stated_rate
-            hinted = untimed or columns.sums_up(signals[0]) or re.search(_RR, file.lower())
-            if hinted and looks_like_intervals(values := columns.read(signals[0])):
-                return interval_seconds(values, file)
-    if ranks <= {NO_ECG} and (lead is None or not named_channel(channels(np.nan), lead)):
-        return channels(np.nan)  # no ECG, which the caller says
-    if columns.clock is not None:
-        return channels(*timing(*columns.times(columns.clock), rate, file))
-    if RATES[0] <= stated_rate <= RATES[1]:
-        return channels(stated_rate)
-    if rate is None:
-        raise FileError(
-            f"{file} has no time column. Give its sampling rate, or, if it lists RR intervals, "
-            "head the column 'RR'."
-        )
-    return channels(rate)
+    def contents(self) -> Contents:
+        intervals = None if self.has_lead else self._intervals()
+        return Contents(self._channels()) if intervals is None else Contents(intervals=intervals)
+
+    def _intervals(self) -> np.ndarray | None:
+        """None if the file is no list of beats."""
+        if not self.ranks and self.times is not None:
+            return intervals_between(self.times, self.time_unit, self.rate, self.file)
+        if len(self.values) != 1:
+            return None
+        ((column, values),) = self.values.items()
+        unit = seconds_in(self.columns.units[column])
+        if self.times is None and (np.diff(values) > 0).all() and len(values) > 5:
+            return intervals_between(values, unit, self.rate, self.file)
+        if self.listed is None:
+            sampled = self.rate or self.stated_rate if self.times is None else self._is_sampled()
+            hinted = not sampled or unit or re.search(RR, self.file.lower())
+            telling = self.ranks[column] > UNTELLING and len(self.ranks) > 1
+            if telling or not (hinted and looks_like_intervals(values)):
+                return None
+        intervals = interval_seconds(values, self.file)
+        return with_gaps(intervals, self.times)
+
+    def _is_sampled(self) -> bool:
+        """Whether the clock ticks evenly, and not by the values beside it as in a list of beats."""
+        steps, (values,) = np.diff(self.times)[:200], self.values.values()  # type: ignore[arg-type]
+        sums = (unit * values[shift:][: len(steps)] for unit in (1, 1e-3) for shift in (0, 1))
+        return not any(np.isclose(steps, each, rtol=0.02).mean() > 0.8 for each in sums)
+
+    def _channels(self) -> list[Channel]:
+        rate, places = np.nan, None
+        if self.values and self.times is not None:
+            known = self.rate or self.stated_rate
+            rate, places = sample_numbers(self.times, self.time_unit, known, self.file)
+        elif self.values:
+            rate = _untimed_rate(self.stated_rate, self.rate, self.file)
+        channels = []
+        for column in self.columns.signals:
+            values = self.values.get(column, np.empty(0))
+            if places is not None and len(values):
+                values = _spread(values, places)
+            unit, values = _in_unit(values, self.columns.units[column], self.preamble)
+            channel = Channel.holding(self.columns.names[column], unit, rate, values)
+            channels.append(replace(channel, marked=self.columns.block.role(column) == "lead"))
+        return channels
 
 
-def _header_rows(table: TableFile) -> int:
-    """The row of names and the row of units, where there are such. A label in a row is neither."""
-    first, *rest = table.rows
-    numeric = [column for column in range(table.width) if table.holds_numbers(column)]
-    unnamed_index = not first[0] and table.column(0, 1)[:2] == ["0", "1"]  # as pandas writes it
-    if not unnamed_index and all(is_number(first[c]) or first[c] in MISSING for c in numeric):
-        return 0 if numeric else 1
-    worded = rest and any(re.search(r"[^\W\d]", c) for c in rest[0] if c not in MISSING)
-    return 2 if worded and not any(map(is_number, rest[0])) else 1
+def _leads_in_rows(block: Block, rate: float | None, progress: Progress) -> Contents:
+    labels = [] if block.holds_numbers(0) else [0]
+    read = read_block(block, range(len(labels), block.width), labels, progress)
+    preamble = Preamble(block, read.below)
+    if len(read.numbers) == 1 and looks_like_intervals(read.numbers[0]):
+        return Contents(intervals=interval_seconds(read.numbers[0], block.file))
+    rate = _untimed_rate(preamble.rate(), rate, block.file)
+    names = read.texts[:, 0] if labels else [f"channel {n + 1}" for n in range(len(read.numbers))]
+    signals = (_in_unit(values, "", preamble) for values in read.numbers)
+    return Contents(
+        [Channel.holding(n, unit, rate, v) for n, (unit, v) in zip(names, signals, strict=True)]
+    )
 
 
-def _singular(unit: str) -> str:
-    key = name_key(unit).replace(" ", "")
-    return key if len(key) < 3 else key.removesuffix("s")
+def _untimed_rate(stated: float | None, given: float | None, file: str) -> float:
+    if rate := stated or given:
+        return rate
+    raise FileError(
+        f"{file} has no time column. Give its sampling rate, or, if it lists RR intervals, "
+        "head the column 'RR' or mark it so under Cells."
+    )
+
+
+def _in_unit(values: np.ndarray, unit: str, preamble: Preamble) -> tuple[str, np.ndarray]:
+    if not stated_factor(unit) and (size := preamble.millivolts_a_count()) and is_whole(values):
+        return "mV", values * size
+    return unit or preamble.unit(), values
 
 
 def _spread(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    if places[0] == 0 and places[-1] == len(values) - 1 and places.min() == 0:
+        return values
     signal = np.full(places.max() + 2, np.nan)
     signal[places] = values
     return signal[:-1]  # without the rows that have no time
+
+
+def _is_data(row: list[str]) -> bool:
+    return all(map(is_value, row[-2:]))

@@ -15,8 +15,8 @@ import numpy as np
 from ...inputs import Progress
 from ...roles import sex_of
 from ..ages import read_age
-from ..cells import NUMBER
 from ..errors import FileError
+from ..tables.cells import NUMBER
 from .contents import BLOCK, Channel, Contents, check_length, in_blocks
 
 DATA_SUFFIXES = (".dat", ".mat")

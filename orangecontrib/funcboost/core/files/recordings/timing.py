@@ -1,36 +1,16 @@
 """From the time column of a text trace to its sampling rate and its gaps."""
 
 import numpy as np
-import pandas as pd
 
 from ...signals.beats import RATES
 from ..errors import FileError
 from .contents import check_length
 
-DAY = 86_400
 LAG = 100  # rows over which a clock is compared with an even one
+PACKET = 5  # rows that share a time stamp, where it tells when they arrived
 
 
-def clock_seconds(cells: np.ndarray, file: str) -> np.ndarray:
-    """Times written as ISO dates, or as `1:02.004` with or without another kind of date."""
-    text = pd.Series(cells).str.replace(",", ".")
-    moments = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
-    if moments.notna().any():
-        seconds = (moments - moments.min()).dt.total_seconds().to_numpy()
-    else:
-        parts = text.str.extract(r"(?:(\d+):)?(\d+):(\d+(?:\.\d*)?)(?![\d:])").astype(float)
-        seconds = parts.fillna({0: 0}).to_numpy() @ [3600, 60, 1]
-        timed = np.isfinite(seconds)
-        seconds[timed] += DAY * (np.diff(seconds[timed], prepend=0) < -DAY / 2).cumsum()
-    if len(unread := text[np.isnan(seconds) & (text != "")]):
-        raise FileError(
-            f"The times in {file}, such as '{unread.iloc[0][:40]}', cannot be read. "
-            "Give them in seconds."
-        )
-    return seconds
-
-
-def timing(
+def sample_numbers(
     times: np.ndarray, unit: float | None, rate: float | None, file: str
 ) -> tuple[float, np.ndarray]:
     """The sampling rate, and each row's sample number (-1 where the row has no time)."""
@@ -38,6 +18,8 @@ def timing(
     steps = np.diff(times[timed])
     if not len(steps) or (steps < 0).any() or not steps.any():
         raise FileError(f"The times in {file} do not increase. Sort its rows, or split the file.")
+    if len(steps) >= PACKET * np.count_nonzero(steps) and timed.all():
+        return _from_packets(times, unit, rate, file)
     pause = _pauses(steps)
     if pause is None:
         if rate is None:
@@ -51,9 +33,7 @@ def timing(
                 "Give its sampling rate, or head the column 'time (ms)'."
             )
         unit = 1 / rate
-    # Possible rates span less than a factor of 1000, so only one unit can fit.
-    fitting = (u for u in (1, 1e-3, 1e-6, 1e-9) if RATES[0] <= 1 / (step * u) <= RATES[1])
-    found = 1 / (step * (unit or next(fitting, 1)))
+    found = 1 / (step * (unit or _fitting_unit(step)))
     slack = max(0.5, np.ptp(steps[~pause]) / step)  # steps that inexact times may be off by
     if abs(found - round(found)) * len(steps) < found * slack:
         found = round(found)
@@ -62,6 +42,42 @@ def timing(
     places = np.full(len(times), -1)
     places[timed] = np.concatenate([[0], counts.cumsum()])
     return float(found), places
+
+
+def _fitting_unit(step: float) -> float:
+    """Possible rates span less than a factor of 1000, so only one unit can fit a sample's step."""
+    return next((u for u in (1, 1e-3, 1e-6, 1e-9) if RATES[0] <= 1 / (step * u) <= RATES[1]), 1)
+
+
+def _from_packets(
+    times: np.ndarray, unit: float | None, rate: float | None, file: str
+) -> tuple[float, np.ndarray]:
+    """Stamps that many rows share show the gaps, but the rate only if they come regularly."""
+    ends = np.flatnonzero(np.diff(times, append=np.inf))
+    steps = np.diff(times[ends]) / np.diff(ends)
+    seconds = times[ends] * (unit := unit or _fitting_unit(np.median(steps)))
+    if rate is None:
+        regular = np.abs(steps / np.median(steps) - 1) < 0.25
+        if len(steps) < 5 or regular.mean() < 0.8:
+            raise FileError(f"The times in {file} are those of packets. Give its sampling rate.")
+        regular[-1] = False  # the last packet may be cut short
+        rate = 1 / (unit * np.average(steps[regular], weights=np.diff(ends)[regular]))
+        rate = round(rate) if abs(rate - round(rate)) < 0.002 * rate else rate
+    lost = np.round(lost_time((seconds - ends / rate)[:-1]) * rate)
+    check_length(len(times) + lost.sum(), f"{file}, with its pauses,")
+    shifts = np.append(lost, 0).cumsum().astype(int)
+    return float(rate), np.arange(len(times)) + shifts.repeat(np.diff(ends, prepend=-1))
+
+
+def lost_time(lag: np.ndarray) -> np.ndarray:
+    """The seconds that are missing before each stamp, from how far the clock is ahead of the data.
+
+    A stamp that merely comes late is followed by punctual ones. After a loss, all stay late.
+    """
+    least = np.minimum.accumulate(lag[::-1])[::-1]
+    jumps = np.diff(least, prepend=least[:1])
+    jumps -= np.median(jumps)
+    return np.where(jumps > 0.25 + np.quantile(lag - least, 0.95), jumps, 0)
 
 
 def _pauses(steps: np.ndarray) -> np.ndarray | None:

@@ -1,1 +1,0 @@
-from .wfdb_records import BEAT_TYPES  # noqa: F401
