@@ -67,7 +67,7 @@ def for_each_recording(
     """
     rows = sources(table, trained_lead)
     seconds = float(np.nansum(numbers(table, names.DURATION))) / max(1, len(rows))
-    store, sharing = _means.get(None) or (_store(), None)
+    store, sharing = _means.get(None) or (file_cache(), None)
     found = process_sources(work, list(dict.fromkeys(rows)), seconds, store, progress, sharing)
     done = {source: got if isinstance(got, str) else keep(got) for source, got in found}
     return [done[source] for source in rows]
@@ -123,7 +123,7 @@ def cache_folder() -> Path | None:
     return Path(folder) / "funcboost" if folder else None
 
 
-def _store() -> FileCache | None:
+def file_cache() -> FileCache | None:
     folder = cache_folder()
     return FileCache(folder) if folder else None
 
