@@ -65,7 +65,7 @@ def test_the_median_beat_is_the_drawn_beat_in_spite_of_offset_wander_and_hum(wri
 def test_moving_a_wave_moves_its_interval_by_as_much(write):
     moved = ((-0.27, *NORMAL[0][1:]), *NORMAL[1:4], (0.31, *NORMAL[4][1:]))
     usual, late = (
-        analyze_ecg(write(gains() * trace(REGULAR[::3] / 2 + 2, waves) + noise())).measurements
+        analyze_ecg(write(gains() * trace(np.arange(0.6, 9.5, 1.1), waves) + noise())).measurements
         for waves in (NORMAL, moved)
     )
     changes = [late[name] - usual[name] for name in ("PR", "QRS", "QT")]

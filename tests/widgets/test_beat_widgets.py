@@ -11,12 +11,16 @@ import pytest
 from Orange.classification import RandomForestLearner
 from Orange.data import DiscreteVariable, Domain, Table
 from Orange.widgets.tests.base import WidgetTest
+from sklearn.metrics import roc_auc_score
 
 from orangecontrib.funcboost.adapters.ecg.features import recording_quality
 from orangecontrib.funcboost.adapters.ecg.heartbeats import heartbeat_table
 from orangecontrib.funcboost.adapters.ecg.measurements import measurement_table
 from orangecontrib.funcboost.adapters.ecg.tables import import_ecg, left_out, texts
-from orangecontrib.funcboost.adapters.learners import DistanceDiscriminantLearner, LogitBoostLearner
+from orangecontrib.funcboost.adapters.learners import (
+    DistanceDiscriminantLearner,
+    FunctionalLogitBoostLearner,
+)
 from orangecontrib.funcboost.adapters.tables import Layout
 from orangecontrib.funcboost.core.ecg import batch
 from orangecontrib.funcboost.core.ecg.analysis import analyze_ecg
@@ -136,7 +140,7 @@ class TestECGMeasurements(Recordings, WidgetTest):
 
     def test_a_saved_model_measures_new_recordings_whatever_their_labels(self):
         data = measurement_table(heartbeat_table(self.cohort()))
-        stored = pickle.dumps(LogitBoostLearner()(data))
+        stored = pickle.dumps(FunctionalLogitBoostLearner()(data))
         assert self.folder.name.encode() not in stored
         model = pickle.loads(stored)
         self.write("new/a", seed=100)
@@ -155,8 +159,11 @@ class TestECGMeasurements(Recordings, WidgetTest):
 
     def test_any_learner_can_use_them(self):
         cohort = self.cohort()
-        model = RandomForestLearner(random_state=0)(measurement_table(cohort[:18]))
-        np.testing.assert_array_equal(model(cohort[18:]), cohort.Y[18:])
+        data = measurement_table(cohort)
+        model = RandomForestLearner(random_state=0)(data[:16])
+        probabilities = model(cohort[16:], model.Probs)
+        np.testing.assert_array_equal(probabilities, model(data[16:], model.Probs))
+        assert roc_auc_score(cohort.Y[16:], probabilities[:, 1]) > 0.9
 
     def test_rr_lists_get_variability_over_one_span(self):
         # Each list repeats five minutes, so every span of that length holds the same intervals.

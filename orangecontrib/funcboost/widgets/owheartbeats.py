@@ -68,7 +68,7 @@ class OWHeartbeats(RecordingsWidget):
         if "leads" in settings:  # a workflow keeps its lead and its kind of median
             settings["lead_choice"] = "named" if settings["leads"] else "own"
             settings["params"] = {**settings.get("params", {}), "together": False}
-        else:  # the defaults that Orange remembered
+        elif version == 1:  # the defaults that Orange remembered
             settings.pop("params", None)
 
     @Inputs.data

@@ -17,10 +17,11 @@ from ..signals.dominant import AFTER, BEFORE, dominant_beat
 from ..signals.strip import RATE, filtered_strip
 from .coding import judge
 from .leads import (
-    beats_of_leads,
     check_leads,
+    found_beats,
     lead_names,
     signals_in_memory,
+    usable_beats,
     usual_leads,
     with_lost_leads,
 )
@@ -146,12 +147,17 @@ def analyze_recording(
     corrections: Corrections,
     progress: Progress = no_progress,
     leads: Sequence[str] | None = None,
+    found: Beats | None = None,
 ) -> EcgAnalysis:
-    """`analyze_ecg` for an open recording. Empty `leads` stand for its own chosen lead."""
+    """`analyze_ecg` for an open recording, and its uncorrected beats if they were `found` before.
+
+    Empty `leads` stand for its own chosen lead.
+    """
     leads = lead_names(recording, usual_leads(recording.ecg_leads) if leads is None else leads)
     whole = signals_in_memory(recording, leads)
-    beats = beats_of_leads(recording, corrections, whole, part_of(progress, 0, 0.8))
-    found = []
+    if found is None:
+        found = found_beats(recording, whole, part_of(progress, 0, 0.8))
+    beats, strips = usable_beats(recording, corrections, found), []
     for start, stop, inside in _strips(beats):
         progress(0.9)
         first, last = round(start * recording.rate), round(stop * recording.rate)
@@ -160,8 +166,8 @@ def analyze_recording(
             beats.times[inside] - start,
             beats.linked[inside][: inside.stop - inside.start - 1],
         )
-        found.append(_analyze_strip(signals, recording.rate, times, linked))
-    beat, boundaries, rhythm = _combined(found)
+        strips.append(_analyze_strip(signals, recording.rate, times, linked))
+    beat, boundaries, rhythm = _combined(strips)
     sound = np.isfinite(beat[:, 0])
     check_leads(recording, leads, sound)
     values = measure_ecg(beat, leads, boundaries, rhythm)

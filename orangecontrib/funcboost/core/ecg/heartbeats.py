@@ -26,7 +26,14 @@ from .analysis import (
     spread,
 )
 from .coding import judge
-from .leads import beats_of_leads, check_leads, lead_names, signals_in_memory, with_lost_leads
+from .leads import (
+    check_leads,
+    found_beats,
+    lead_names,
+    signals_in_memory,
+    usable_beats,
+    with_lost_leads,
+)
 
 ONE_BEAT = (0.25, 0.45)  # seconds before and after the peak: little of the neighbors is in them
 MATCH = 0.15  # seconds within which an annotation labels a beat
@@ -153,7 +160,8 @@ class BeatCutter(Stored):
             return self.median_of(analyze_recording(recording, corrections, progress, leads))
         leads = lead_names(recording, leads)
         searched = signals_in_memory(recording, leads if self.together else leads[:1])
-        beats = beats_of_leads(recording, corrections, searched, part_of(progress, 0, 0.8))
+        found = found_beats(recording, searched, part_of(progress, 0, 0.8))
+        beats = usable_beats(recording, corrections, found)
         if (
             searched is not None and len(searched) > 1
         ):  # they were timed in whichever lead was clearest

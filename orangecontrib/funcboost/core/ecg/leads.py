@@ -6,7 +6,7 @@ import numpy as np
 
 from ..files.recordings.leads import STANDARD_LEADS, standard_name
 from ..files.recordings.reader import Recording
-from ..inputs import Progress
+from ..inputs import Progress, no_progress
 from ..signals.beats import Beats, find_beats
 from ..signals.corrections import Corrections
 from ..signals.dominant import dominant_beat
@@ -40,29 +40,32 @@ def signals_in_memory(recording: Recording, leads: Sequence[str]) -> np.ndarray 
     return signals
 
 
-def beats_of_leads(
-    recording: Recording, corrections: Corrections, signals: np.ndarray | None, progress: Progress
+def found_beats(
+    recording: Recording, signals: np.ndarray | None, progress: Progress = no_progress
 ) -> Beats:
-    """The corrected beats of `signals`, or else of the chosen lead. It refuses unusable ones."""
-    beats = find_beats(recording.signal if signals is None else signals, recording.rate, progress)
-    doubted = len(beats.doubtful) and beats.usable_share < 0.9
-    if doubted and signals is not None and len(signals) > 2 and beats.duration <= RESTING:
-        beats = _reconsidered(beats, signals, recording.rate)
-    if corrections:
-        beats = corrections.apply(beats, recording.signal, recording.rate)
+    """The beats of `signals` from `signals_in_memory`, or with none, of the chosen lead."""
+    if signals is None:
+        return recording.beats(progress)
+    beats = find_beats(signals, recording.rate, progress)
+    resting = len(signals) > 2 and beats.duration <= RESTING
+    if not resting or beats.fault or not len(beats.doubtful) or beats.usable_share >= 0.9:
+        return beats
+    # Complexes that seem noise in one lead, as paced ones may, are beats if all leads agree.
+    accepted = Corrections(accepted=((0, beats.duration),))
+    everything = accepted.apply(beats, recording.signal, recording.rate)
+    if len(everything) < 4:
+        return beats
+    dominant = dominant_beat(filtered_strip(signals, recording.rate), everything.times)
+    return everything if dominant.is_heartbeat else beats
+
+
+def usable_beats(recording: Recording, corrections: Corrections, found: Beats) -> Beats:
+    """The beats with the user's corrections. A ValueError says why they cannot be used."""
+    beats = corrections.apply(found, recording.signal, recording.rate) if corrections else found
     verdict, reason = judge(beats)
     if verdict == UNUSABLE:
         raise ValueError(reason)
     return beats
-
-
-def _reconsidered(beats: Beats, signals: np.ndarray, rate: float) -> Beats:
-    """Complexes that seemed noise in one lead, as paced ones may, are beats if all leads agree."""
-    everything = Corrections(accepted=((0, beats.duration),)).apply(beats)
-    if beats.fault or len(everything) < 4:
-        return beats
-    dominant = dominant_beat(filtered_strip(signals, rate), everything.times)
-    return everything if dominant.is_heartbeat else beats
 
 
 def check_leads(recording: Recording, leads: Sequence[str], sound: np.ndarray) -> None:
