@@ -13,7 +13,7 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Msg, Output
 
-from ..adapters.ecg.reading import _store as file_cache
+from ..adapters.ecg.reading import file_cache
 from ..adapters.ecg.tables import cohort_table, numbers, texts
 from ..adapters.tables import listed
 from ..core.ecg import columns as names
