@@ -1,136 +1,180 @@
-from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
 from AnyQt.QtCore import QSize
-from AnyQt.QtGui import QStandardItem, QStandardItemModel
-from AnyQt.QtWidgets import QFormLayout, QTableView
-from Orange.base import Learner
+from AnyQt.QtWidgets import QFormLayout, QLabel, QMenu, QPushButton, QWidget
+from Orange.base import Learner, Model
 from Orange.data import Domain, Table
 from Orange.evaluation import Results
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Msg, MultiInput, Output, OWWidget
+from Orange.widgets.widget import Input, Msg, MultiInput, Output
 
-from ..adapters.bayes_tables import diagnosis_names
-from ..adapters.diagnosis.diagnostic import RATES, DiagnosticTest
-from ..adapters.tables import find_patient, listed
-from ..core.inputs import Progress
-from ..core.roles import healthy_class
-from ..core.validation.intervals import Estimate
-from ..core.validation.scores import FEWEST_PATIENTS, Finding
+from ..adapters.diagnosis import remarks, sheets
+from ..adapters.diagnosis.diagnostic import Choices, DiagnosticReport, DiagnosticTest
+from ..adapters.diagnosis.participants import cells, side_columns
+from ..adapters.diagnosis.split import MOST_PARTS, Design, distinct
+from ..adapters.diagnosis.wording import CLINIC, words_for
+from ..adapters.targets import diagnosis_names
+from ..core.validation.scores import FEWEST_PATIENTS
+from ..core.validation.thresholds import BALANCED, SENSITIVITY, SPECIFICITY
 from .shared.background import BackgroundWidget
 from .shared.choice import NameChoice
 from .shared.controls import text_label
+from .shared.sheet_view import sheet_html
+from .shared.study_tabs import SHEETS, StudyTabs
 
-HEADER = ["Disease", "Against", "Patients", *RATES.values(), "Threshold", "Features"]
-LEGEND = (
-    "In brackets: 95% intervals, from resampling the patients. Patients: with / without the "
-    "disease. Each fold chooses its threshold on its own training patients; the median is shown."
-)
-
-
-class _Done(NamedTuple):
-    test: DiagnosticTest | None = None
-    results: Results | None = None
-    scores: Table | None = None
-    predictions: Table | None = None
-
-
-def _run(start: Callable[[Progress], DiagnosticTest], disease: str, progress: Progress) -> _Done:
-    return _prepare_outputs(start(progress), disease, progress)
-
-
-def _prepare_outputs(test: DiagnosticTest, disease: str, progress: Progress) -> _Done:
-    if not test.outcomes:
-        return _Done(test)
-    results = test.results(disease)
-    progress(1)
-    return _Done(test, results, test.scores(), results.get_augmented_data(results.learner_names))
+HINTS = {
+    "patient": "The column whose rows belong together, and are never split.",
+    "healthy": "Each disease is also set against this class.",
+    "fold_column": "A column of ready-made folds or of hospitals.",
+    "test_fold": "Test on this part alone, and learn from the others.",
+    "goal": "What the threshold of each disease aims for.",
+    "learner": "Whose model goes out, and is compared with the others.",
+    "disease": "The disease in the plots. Of several targets, the one in Confusion Matrix.",
+    "subgroup": "A numeric column is cut into thirds.",
+}
 
 
 class OWDiagnosticTest(BackgroundWidget):
     name = "Diagnostic Test"
-    description = "Cross-validate by patient: AUC, sensitivity and specificity for each disease."
+    description = "Validate by patient or sample, in folds or on a second cohort, with intervals."
     icon = "icons/DiagnosticTest.svg"
     priority = 160
-    keywords = "cross validation, patient, group, sensitivity, specificity, AUC, test and score"
+    keywords = (
+        "cross validation, external validation, patient, sample, sensitivity, specificity, AUC, "
+        "ROC, calibration, threshold, RMSE, test and score"
+    )
 
     class Inputs:
         data = Input("Data", Table, default=True)
+        test_data = Input("Test Data", Table)
         learners = MultiInput("Learner", Learner)
+        models = MultiInput("Model", Model)
 
     class Outputs:
         results = Output("Evaluation Results", Results)
         scores = Output("Scores", Table, default=True)
         predictions = Output("Predictions", Table)
+        model = Output("Model", Model)
+        comparison = Output("Comparison", Table)
+        subgroups = Output("Subgroups", Table)
 
     class Error(BackgroundWidget.Error):
         learner_failed = Msg("{}")
+        not_saved = Msg("The plot was not saved: {}")
 
     class Warning(BackgroundWidget.Warning):
-        left_out = Msg("Rows left out for lack of a diagnosis or of any feature: {}.")
-        too_few = Msg(f"Fewer than {FEWEST_PATIENTS} patients on one side, so not tested: {{}}.")
-
-    class Information(OWWidget.Information):
-        no_healthy = Msg("Choose the healthy class to compare each disease with it, too.")
+        remarks = Msg("{}")
 
     n_folds = Setting(5)
     healthy = Setting("", schema_only=True)
     patient = Setting("", schema_only=True)
+    fold_column = Setting("", schema_only=True)
+    test_fold = Setting("", schema_only=True)
+    shared_ids = Setting(True, schema_only=True)
+    goal = Setting("", schema_only=True)
+    level = Setting(90.0, schema_only=True)
+    learner = Setting("", schema_only=True)
     disease = Setting("", schema_only=True)
+    subgroup = Setting("", schema_only=True)
+    columns = Setting(list(sheets.SHORT_TABLE))
+    use_prevalence = Setting(False, schema_only=True)
+    prevalence = Setting(5.0, schema_only=True)
 
+    settings_version = 2
     want_control_area = False
+    graph_name = "tabs.figure"
+
+    @classmethod
+    def migrate_settings(cls, settings: dict, version: int) -> None:
+        """Version 2 only added settings, whose defaults do what version 1 did."""
 
     def __init__(self) -> None:
         super().__init__()
         self.data: Table | None = None
+        self.test_data: Table | None = None
         self.learners: list[Learner | None] = []
+        self.models: list[Model | None] = []
         self.test: DiagnosticTest | None = None
+        self.found: DiagnosticReport | None = None
+        self._sent: dict[str, Any] = {}
 
-        self.choices = {
-            name: NameChoice(partial(self._chosen, name))
-            for name in ("healthy", "patient", "disease")
-        }
-        self.choices["disease"].setToolTip("Whose results go to ROC Analysis and Confusion Matrix.")
-        row = gui.hBox(self.mainArea, "Cross-validation")
-        folds = gui.spin(
-            None, self, "n_folds", FEWEST_PATIENTS, 10, callback=self._start, keyboardTracking=False
-        )
-        left, right = QFormLayout(), QFormLayout()
-        left.addRow("Healthy class:", self.choices["healthy"])
-        left.addRow("Patient:", self.choices["patient"])
-        right.addRow("Folds:", folds)
-        right.addRow("Disease to output:", self.choices["disease"])
-        for form in (left, right):
-            row.layout().addLayout(form)
-            row.layout().addSpacing(16)
-
-        status = gui.hBox(self.mainArea)
-        self.summary_label = text_label(status)
-        status.layout().setStretch(0, 1)
-        status.layout().addWidget(self.cancel_button)
-        self.table = QStandardItemModel(self)
-        self.view = QTableView(
-            editTriggers=QTableView.NoEditTriggers, showGrid=False, wordWrap=False
-        )
-        self.view.setModel(self.table)
-        self.view.verticalHeader().hide()
-        self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        self.view.horizontalHeader().setMaximumSectionSize(220)
-        self.mainArea.layout().addWidget(self.view, stretch=1)
-        text_label(self.mainArea).setText(LEGEND)
-        self._offer_choices()
+        self.choices = {name: NameChoice(partial(self._chosen, name)) for name in HINTS}
+        self.labels: dict[str, QLabel] = {}
+        for name, hint in HINTS.items():
+            self.choices[name].setToolTip(hint)
+        self._add_design_box()
+        self.summary_label = text_label(self.mainArea)
+        self.tabs = StudyTabs()
+        self.mainArea.layout().addWidget(self.tabs, stretch=1)
+        self._add_tab_controls()
         self._show()
 
+    def _add_design_box(self) -> None:
+        spin = partial(gui.spin, None, self, keyboardTracking=False)
+        self.rows: dict[str, QWidget] = self.choices | {
+            "n_folds": spin("n_folds", FEWEST_PATIENTS, 10, callback=self._redesign),
+            "level": spin("level", 50, 99.9, spinType=float, decimals=1, callback=self._start),
+        }
+        self.rows["level"].setSuffix("%")
+        forms = [
+            {"patient": "Patient:", "healthy": "Healthy class:", "disease": "Disease:"},
+            {"fold_column": "Split by:", "n_folds": "Folds:", "test_fold": "Test on:"},
+            {"goal": "Threshold:", "level": "To reach:", "learner": "Learner:"},
+        ]
+        box = gui.vBox(self.mainArea, box=True)
+        columns = gui.hBox(box, spacing=16)
+        for titles in forms:
+            form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
+            for name, title in titles.items():
+                self.labels[name] = QLabel(title)
+                form.addRow(self.labels[name], self.rows[name])
+            columns.layout().addLayout(form, stretch=1)
+        title = "An id that is in both Data and Test Data is the same patient"
+        gui.checkBox(box, self, "shared_ids", title, callback=self._redesign)
+
+    def _add_tab_controls(self) -> None:
+        self.column_button = QPushButton("Columns", autoDefault=False)
+        self.column_button.setMenu(menu := QMenu(self))
+        for group in sheets.GROUPS:
+            action = menu.addAction(group)
+            action.setCheckable(True)
+            action.setChecked(group in self.columns)
+            action.toggled.connect(self._columns_chosen)
+        self.prevalence_box = box = gui.hBox(None)
+        title = "Predictive values for a prevalence of"
+        gui.checkBox(box, self, "use_prevalence", title, callback=self._start)
+        gui.doubleSpin(
+            box,
+            self,
+            "prevalence",
+            0.01,
+            99,
+            decimals=2,
+            callback=self._start,
+            keyboardTracking=False,
+        ).setSuffix("%")
+        added = {
+            "Scores": [self.column_button, box],
+            "Plots": [QPushButton("Save Plot...", autoDefault=False, clicked=self.save_graph)],
+            "Subgroups": [QLabel("By:"), self.choices["subgroup"]],
+        }
+        for title, controls in added.items():
+            for control in controls:
+                self.tabs.bars[title].addWidget(control)
+            self.tabs.bars[title].addStretch()
+
     def sizeHint(self) -> QSize:
-        return QSize(790, 460)
+        return QSize(798, 620)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
-        self.data = data
-        self._offer_choices()
+        self.data, self.test = data, None
+
+    @Inputs.test_data
+    def set_test_data(self, data: Table | None) -> None:
+        self.test_data, self.test = data, None
 
     @Inputs.learners
     def set_learner(self, index: int, learner: Learner | None) -> None:
@@ -144,128 +188,164 @@ class OWDiagnosticTest(BackgroundWidget):
     def remove_learner(self, index: int) -> None:
         del self.learners[index]
 
+    @Inputs.models
+    def set_model(self, index: int, model: Model | None) -> None:
+        self.models[index] = model
+
+    @Inputs.models.insert
+    def insert_model(self, index: int, model: Model | None) -> None:
+        self.models.insert(index, model)
+
+    @Inputs.models.remove
+    def remove_model(self, index: int) -> None:
+        del self.models[index]
+
     def handleNewSignals(self) -> None:
         self._start()
-
-    def _offer_choices(self) -> None:
-        domain = Domain([]) if self.data is None else self.data.domain
-        names, several = diagnosis_names(domain), len(domain.class_vars) > 1
-        healthy = "no disease" if several else healthy_class(names)
-        columns = [*domain.metas, *(var for var in domain.attributes if var.is_discrete)]
-        offers = {
-            "healthy": (healthy or "none", [] if several else names),
-            "patient": (find_patient(domain) or "each row is one", [var.name for var in columns]),
-            "disease": (names[0] if several else "all", names if several else []),
-        }
-        if self.data is not None and self.disease not in offers["disease"][1]:
-            self.disease = ""
-        for name, (automatic, options) in offers.items():
-            self.choices[name].offer(f"Automatic: {automatic}", options, getattr(self, name))
-            self.choices[name].setEnabled(self.choices[name].count() > 1)
 
     def _chosen(self, setting: str, name: str) -> None:
         if name == getattr(self, setting):
             return
         setattr(self, setting, name)
-        if setting == "disease" and self.test:
-            self.compute(_prepare_outputs, self.test, self.disease)
-        else:
-            self._start()
+        if setting == "fold_column":
+            self.test_fold = ""
+        if setting in ("patient", "healthy", "fold_column", "test_fold"):
+            self.test = None
+        self._start()
+
+    def _columns_chosen(self) -> None:
+        self.columns = [
+            each.text() for each in self.column_button.menu().actions() if each.isChecked()
+        ]
+        self._start()
+
+    def _redesign(self) -> None:
+        self.test = None
+        self._start()
+
+    def _tables(self) -> tuple[Table | None, Table | None]:
+        """Saved models need no training data, so for them one table of either input will do."""
+        if self.data is None and not any(self.learners):
+            return self.test_data, None
+        return self.data, self.test_data
 
     def _start(self) -> None:
         self.cancel()
-        learners = [learner for learner in self.learners if learner is not None]
-        if self.data is None or not learners:
+        data, test_data = self._tables()
+        learners, models = (list(filter(None, each)) for each in (self.learners, self.models))
+        if data is None or not (learners or models):
             self.on_done(None)
             return
-        self.test = None
-        self._show()
-        self.summary_label.setText("Testing...")
-        settings = self.healthy or None, self.patient or None, self.n_folds
-        self.compute(_run, partial(DiagnosticTest, self.data, learners, *settings), self.disease)
+        if self.test is None:
+            names = self.patient, self.healthy, self.n_folds, self.fold_column, self.test_fold
+            self.test = DiagnosticTest(data, test_data, Design(*names, self.shared_ids))
+            self.found = None
+        choices = Choices(
+            self.goal or BALANCED,
+            self.level / 100,
+            self.learner,
+            self.disease,
+            self.columns,
+            self.prevalence / 100 if self.use_prevalence else None,
+            self.subgroup,
+        )
+        self.compute(self.test.run, learners, models, choices)
+        if self.found is None:
+            self._show()
 
-    def on_done(self, done: _Done | None) -> None:
-        self.test, results, scores, predictions = done or _Done()
+    def on_done(self, found: DiagnosticReport | None) -> None:
+        self.found = found
         self._show()
-        self.Outputs.results.send(results)
-        self.Outputs.scores.send(scores)
-        self.Outputs.predictions.send(predictions)
+        for name in ("results", "predictions", "model"):
+            # Choosing a column of the table must not make the widgets downstream work again.
+            if (value := found and getattr(found, name)) is not self._sent.get(name, self):
+                self._sent[name] = value
+                getattr(self.Outputs, name).send(value)
+        for name in ("scores", "comparison", "subgroups"):
+            getattr(self.Outputs, name).send(found and getattr(found, name).table())
 
     def _show(self) -> None:
-        test = self.test
-        self.summary_label.setText(_summary(test) if test else "Connect data and a learner.")
-        self.table.clear()
-        self.view.clearSpans()
-        self.table.setHorizontalHeaderLabels(HEADER)
-        for learner, rows in self._tables():
-            self.table.appendRow(_item(learner, bold=True))
-            self.view.setSpan(self.table.rowCount() - 1, 0, 1, len(HEADER))
-            for row in rows:
-                self.table.appendRow(list(map(_item, row)))
-        for column in range(len(HEADER)):
-            self.view.resizeColumnToContents(column)
-            self.view.setColumnWidth(column, self.view.columnWidth(column) + 6)
-
-        failures = [f"{name} failed: {why}" for name, why in test.failures] if test else []
+        found = self.found
+        idle = "" if self.Error.failed.is_shown() else "Connect data, and a learner or a model."
+        self.summary_label.setText(found.summary if found else "Testing..." if self.task else idle)
+        self.tabs.show_report(found)
+        self._offer_choices()
+        self._show_what_applies()
+        failures, warnings = (found.failures, remarks.warnings(found.study)) if found else ([], [])
         self.Error.learner_failed("\n".join(failures), shown=bool(failures))
-        self.Warning.left_out(test and test.left_out, shown=bool(test and test.left_out))
-        untested = test.untested() if test else []
-        self.Warning.too_few(listed(untested), shown=bool(untested))
-        self.Information.no_healthy(shown=bool(test and test.target and test.healthy is None))
+        self.Warning.remarks("\n".join(warnings), shown=bool(warnings))
 
-    def _tables(self) -> list[tuple[str, list[list[str]]]]:
-        """Each learner's name and rows of text."""
-        if self.test is None:
-            return []
-        return [
-            (learner, [[*self.test.titles(each), *_cells(each)] for each in outcome.findings])
-            for learner, outcome in self.test.outcomes
+    def _offer_choices(self) -> None:
+        (data, test_data), found = self._tables(), self.found
+        domain = Domain([]) if data is None else data.domain
+        beside = side_columns(domain)
+        ids = [
+            *domain.metas,
+            *(var for var in beside if var.is_discrete or "id" in var.name.lower()),
         ]
+        parts = {var.name: distinct(cells(data, var)) for var in ids}
+        scored = beside if test_data is None else side_columns(test_data.domain)
+        offers = {
+            "patient": ("Automatic", [var.name for var in ids]),
+            "healthy": ("Automatic", diagnosis_names(domain)),
+            "fold_column": (
+                "Random folds",
+                [k for k, v in parts.items() if 1 < len(v) <= MOST_PARTS],
+            ),
+            "test_fold": ("Each in turn", parts.get(self.fold_column, [])[:MOST_PARTS]),
+            "goal": ("Balanced", [SENSITIVITY, SPECIFICITY]),
+            "subgroup": ("Automatic", [var.name for var in scored]),
+            "learner": ("Automatic", []),
+            "disease": ("Automatic", []),
+        }
+        if found is not None:
+            for name, (automatic, options) in remarks.automatic_choices(found).items():
+                offers[name] = f"Auto: {automatic}", offers[name][1] or options
+        for name, (automatic, options) in offers.items():
+            self.choices[name].offer(automatic, options, getattr(self, name))
+
+    def _show_what_applies(self) -> None:
+        (data, test_data), found = self._tables(), self.found
+        classes = data is None or not data.domain.has_continuous_class
+        learning = any(self.learners) or not any(self.models)
+        shown = {
+            "healthy": classes,
+            "disease": self.choices["disease"].count() > 2,
+            "n_folds": learning and not self.fold_column,
+            "test_fold": bool(self.fold_column) and test_data is None,
+            "goal": classes and learning,
+            "level": classes and learning and bool(self.goal),
+            "learner": self.choices["learner"].count() > 2,
+        }
+        for name, applies in shown.items():
+            self.labels[name].setVisible(applies)
+            self.rows[name].setVisible(applies)
+        words = words_for(found.study.cohort) if found else CLINIC
+        self.labels["patient"].setText(f"{words.patient.title()}:")
+        self.labels["disease"].setText(f"{words.disease.title()}:")
+        self.labels["healthy"].setText("Healthy class:" if words == CLINIC else "Reference class:")
+        self.column_button.setVisible(classes)
+        self.prevalence_box.setVisible(classes and "Predictive values" in self.columns)
+        in_doubt = found.study.split.ids_in_both if found else test_data is not None
+        self.controls.shared_ids.setVisible(bool(in_doubt) and not self.task)
+
+    def save_graph(self) -> None:
+        self.Error.not_saved.clear()
+        try:
+            self.tabs.save_plot()
+        except OSError as error:
+            self.Error.not_saved(error.strerror or error)
+
+    def copy_to_clipboard(self) -> None:
+        self.tabs.copy_to_clipboard()
 
     def send_report(self) -> None:
-        if self.test is None:
+        if (found := self.found) is None:
             return
-        self.report_paragraph(_summary(self.test))
-        for learner, rows in self._tables():
-            self.report_table(learner, [HEADER, *rows], header_rows=1)
-        for name, why in self.test.failures:
-            self.report_paragraph(name, f"Failed: {why}")
-        self.report_caption(LEGEND)
-
-
-def _summary(test: DiagnosticTest) -> str:
-    trial, rows = test.trial, len(test.data)
-    if find_patient(test.data.domain) is None:
-        return f"{rows} rows in {trial.folds.max() + 1} folds. With no patient column, each row is a patient."
-    text = f"{trial.reference.n_patients} patients in {trial.folds.max() + 1} folds, none of which splits a patient."
-    if trial.reference.pooled:
-        return f"{text} Their {rows} rows are pooled by patient."
-    if rows > trial.reference.n_patients:
-        return f"{text} Labels differ within patients, so each of the {rows} rows is scored."
-    return text
-
-
-def _cells(finding: Finding) -> list[str]:
-    patients = "" if finding.disease is None else "{} / {}".format(*finding.patients)
-    if np.isnan(finding.auc.value):
-        return [patients, "too few", "", "", "", ""]
-    return [
-        patients,
-        "{:.3f} ({:.2f}-{:.2f})".format(*finding.auc),
-        _percent(finding.sensitivity),
-        _percent(finding.specificity),
-        "" if finding.disease is None else f"{finding.threshold:.3g}",
-        f"{finding.features:.0f}",
-    ]
-
-
-def _percent(rate: Estimate) -> str:
-    return "{:.0f}% ({:.0f}-{:.0f})".format(*np.multiply([*rate], 100))
-
-
-def _item(text: str, bold: bool = False) -> QStandardItem:
-    item = QStandardItem(text)
-    font = item.font()
-    font.setBold(bold)
-    item.setFont(font)
-    return item
+        self.report_paragraph(
+            " ".join([found.summary, *remarks.warnings(found.study), *found.failures])
+        )
+        for sheet in (getattr(found, name) for name in SHEETS):
+            if sheet.rows or sheet is found.left_out:
+                self.report_raw(sheet.title, sheet_html(sheet))
+        self.report_raw("Plots", "".join(self.tabs.figures_html()))

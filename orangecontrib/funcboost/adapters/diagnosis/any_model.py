@@ -12,7 +12,7 @@ from scipy import sparse
 
 from ...core.inputs import Progress, no_progress, part_of
 from ..bayes_tables import require_columns
-from ..estimators import EstimatorLearner, EstimatorModel
+from ..estimators import EstimatorLearner, EstimatorModel, relearned
 from ..patients import TrainingRows
 from ..targets import yes_index
 
@@ -116,7 +116,8 @@ def fit_model(learner: Learner, data: Table, progress: Progress = no_progress) -
     if ours:
         return deepcopy(learner)(data, progress)
     # Trees and others keep their training rows, which must not name a patient.
-    fitted: Any = deepcopy(learner)(data.transform(Domain(domain.attributes, domain.class_vars)))
+    bare = relearned(data.transform(Domain(domain.attributes, domain.class_vars)))
+    fitted: Any = deepcopy(learner)(bare)
     fitted.name, fitted.original_data = name, None
     model = ForeignModel(fitted)
     model.training = TrainingRows(data, model.data_to_model_domain(data))

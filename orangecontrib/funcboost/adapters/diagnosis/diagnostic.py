@@ -1,166 +1,259 @@
-"""Cross-validation by patient for any Orange learner, and its results in Orange's forms."""
+"""Diagnostic Test for any Orange learners and models, from tables to results."""
 
-from collections.abc import Sequence
-from copy import deepcopy
-from functools import partial
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-import numpy as np
-from Orange.base import Learner
-from Orange.data import ContinuousVariable, Domain, StringVariable, Table
+from Orange.base import Learner, Model
+from Orange.data import Table
+from Orange.data.util import get_unique_names_duplicates
 from Orange.evaluation import Results
 
+from ...core import roles
 from ...core.inputs import Progress, no_progress, part_of
-from ...core.roles import healthy_class
-from ...core.validation.diagnostic import Outcome, Trial
-from ...core.validation.scores import HEALTHY, Finding
-from ..patients import find_patient, patient_ids, patient_variable
-from ..targets import diagnosis_names, disease_matrix, yes_index
+from ...core.validation.thresholds import BALANCED, Goal
+from ..estimators import EstimatorModel
+from . import sheets
 from .any_model import fit_model
+from .candidates import Candidate, check_learnable, try_learner, try_model
+from .participants import side_columns
+from .results import diagnosis_results, quantity_results
+from .sheet import Sheet
+from .split import Design, Split
+from .study import DiagnosisStudy, QuantityStudy, Study
+from .wording import summary, validation_title
 
-RATES = {"auc": "AUC", "sensitivity": "Sensitivity", "specificity": "Specificity"}
+
+class Choices(NamedTuple):
+    """What to report. None of it needs another cross-validation.
+
+    Attributes
+    ----------
+    goal : {"balanced", "sensitivity", "specificity"}
+        What the thresholds aim for.
+    level : float
+        The sensitivity or specificity that is asked for.
+    learner : str
+        The learner or model that is compared with the others, split into subgroups and sent on.
+        By default the first.
+    disease : str
+        Of several yes/no targets, the one in the evaluation results. Of classes, the one that
+        reaches `level`. By default the first.
+    columns : sequence of str
+        The groups of columns in the table of scores.
+    prevalence : float, optional
+        For the predictive values. By default the cohort's own.
+    subgroup : str
+        The column whose values make the subgroups. By default the folds' column, or the sex.
+    """
+
+    goal: str = BALANCED
+    level: float = 0.9
+    learner: str = ""
+    disease: str = ""
+    columns: Sequence[str] = sheets.SHORT_TABLE
+    prevalence: float | None = None
+    subgroup: str = ""
+
+
+@dataclass
+class DiagnosticReport:
+    """What `DiagnosticTest.run` found.
+
+    Attributes
+    ----------
+    summary : str
+        What was done, in words.
+    scores, comparison, subgroups, cohort, left_out : Sheet
+        The tables. `table()` gives each as an Orange table.
+    results : Results
+        For Confusion Matrix, ROC Analysis and the like.
+    predictions : Table
+        The scored rows with their predictions.
+    model : Model
+        The chosen learner's, with its thresholds and figures as `validation`.
+    failures : list of str
+        Why some learners or models have no scores.
+    """
+
+    study: Study
+    learner: str
+    disease: int | None
+    subgroup: str
+    summary: str
+    scores: Sheet
+    comparison: Sheet
+    subgroups: Sheet
+    cohort: Sheet
+    left_out: Sheet
+    results: Results
+    predictions: Table
+    model: EstimatorModel
+    failures: list[str]
 
 
 class DiagnosticTest:
-    """Runs the learners on the rows that have a diagnosis and features.
+    """Tests learners and saved models on patients that they have not seen.
 
-    `healthy` names a class and `patient` a column; each is guessed unless given. `outcomes` and
-    `failures` pair a learner's name with its outcome, or with why it has none.
+    It remembers its work, so running it again with one more learner fits only that one.
+
+    Parameters
+    ----------
+    data : Table
+        The rows to cross-validate on, or with `test_data` to learn from.
+    test_data : Table, optional
+        A second cohort, scored with the models and their thresholds frozen.
+    design : Design, optional
+        The patients' column, the healthy class and the folds. By default all are automatic.
     """
 
-    def __init__(
+    def __init__(self, data: Table, test_data: Table | None = None, design: Design | None = None):
+        self._inputs = data, test_data, design or Design()
+        self._known: dict[Hashable, Any] = {}
+        self._wanted: set[Hashable] = set()
+
+    def _once(self, key: Hashable, work: Callable, *args: Any) -> Any:
+        self._wanted.add(key)
+        if key not in self._known:
+            self._known[key] = work(*args)
+        return self._known[key]
+
+    def run(
         self,
-        data: Table,
-        learners: Sequence[Learner],
-        healthy: str | None = None,
-        patient: str | None = None,
-        n_folds: int = 5,
+        learners: Sequence[Learner] = (),
+        models: Sequence[Model] = (),
+        choices: Choices | None = None,
         progress: Progress = no_progress,
-    ):
-        self.data = _testable(_with_patient(data, patient))
-        self.left_out = len(data) - len(self.data)
-        self.target = self.data.domain.class_var
-        self.names = diagnosis_names(self.data.domain)
-        self.healthy = self._healthy_class(healthy)
-        y = self.data.Y.astype(int) if self.target else disease_matrix(self.data)
-        healthy_index = None if self.healthy is None else self.names.index(self.healthy)
-        self.trial = Trial(y, patient_ids(self.data), healthy_index, n_folds)
-        self.outcomes: list[tuple[str, Outcome]] = []
-        self.failures: list[tuple[str, str]] = []
-        for step, learner in enumerate(learners):
-            part = part_of(progress, step / len(learners), (step + 1) / len(learners))
-            try:
-                outcome = self.trial.run(partial(self._fit_predict, self._own_copy(learner)), part)
-                self.outcomes.append((learner.name, outcome))
-            except Exception as error:  # a learner may raise anything, and must not stop the rest
-                self.failures.append((learner.name, str(error) or type(error).__name__))
+    ) -> DiagnosticReport:
+        """Fit, predict and score.
 
-    def _healthy_class(self, name: str | None) -> str | None:
-        if self.target is None:
-            return None
-        present = [self.names[int(index)] for index in np.unique(self.data.Y)]
-        if name is not None and name not in present:
-            raise ValueError(f"The healthy class '{name}' has no rows. Choose another one.")
-        return healthy_class(present) if name is None else name
+        Parameters
+        ----------
+        learners : sequence of Learner
+            Any Orange learners.
+        models : sequence of Model
+            Models that were fitted on other patients.
+        choices : Choices, optional
+            The thresholds' goal, and what to report.
+        progress : callable, optional
+            Called with the share of the work that is done.
 
-    def _own_copy(self, learner: Learner) -> Learner:
-        learner = deepcopy(learner)
-        if getattr(learner, "params", {}).get("reference", "") is None:
-            learner.params["reference"] = self.healthy
-        return learner
-
-    def _fit_predict(
-        self, learner: Learner, train: np.ndarray, test: np.ndarray, progress: Progress
-    ) -> tuple[np.ndarray, list[set]]:
-        model = fit_model(learner, self.data[train], progress)
-        return model.probabilities(self.data[test]), model.features_used()
-
-    def titles(self, finding: Finding) -> tuple[str, str]:
-        """The disease, and whom it is set against."""
-        disease = "Mean of all" if finding.disease is None else self.names[finding.disease]
-        named = self.healthy if finding.against == HEALTHY else None
-        return disease, named or finding.against
-
-    def untested(self) -> list[str]:
-        findings = self.outcomes[0][1].findings if self.outcomes else []
-        return list(dict.fromkeys(self.titles(f)[0] for f in findings if np.isnan(f.auc.value)))
-
-    def scores(self) -> Table:
-        names = [name + end for name in RATES.values() for end in ("", " low", " high")]
-        names += ["Threshold", "Features", "Patients with", "Patients without"]
-        lines = [(name, f) for name, outcome in self.outcomes for f in outcome.findings]
-        numbers = [
-            [*f.auc, *f.sensitivity, *f.specificity, f.threshold, f.features, *f.patients]
-            for _, f in lines
-        ]
-        metas = list(map(StringVariable, ["Learner", "Disease", "Against"]))
-        table = Table.from_numpy(
-            Domain(list(map(ContinuousVariable, names)), None, metas),
-            np.array(numbers, float),
-            metas=np.array([(name, *self.titles(finding)) for name, finding in lines], object),
-        )
-        table.name = "scores"
-        return table
-
-    def results(self, disease: str | None = None) -> Results:
-        """A row for each case. With several targets, those of one `disease`: the first by default.
-
-        Between two classes the prediction follows the threshold, as in the table of scores.
+        Returns
+        -------
+        DiagnosticReport
         """
-        trial, cases = self.trial, self.data[self.trial.reference.case_rows]
-        chances = np.array([outcome.probabilities for _, outcome in self.outcomes])
-        called = np.array([outcome.called for _, outcome in self.outcomes])
-        if self.target is None:
-            index = self.names.index(disease) if disease in self.names else 0
-            target = cases.domain.class_vars[index]
-            cases = cases.transform(Domain(cases.domain.attributes, target, cases.domain.metas))
-            is_yes = np.arange(len(target.values)) == yes_index(target)
-            chances = np.where(is_yes, chances[..., [index]], 1 - chances[..., [index]])
-            predicted = (called[..., [index]] == is_yes).argmax(axis=2)
+        self._wanted, choices = set(), choices or Choices()
+        split = self._once("split", Split.of, *self._inputs)
+        if learners:
+            check_learnable(split.training)
+        fitting = 1 - 1 / (5 * len(learners) + 2)
+        candidates, failures = self._try_all(split, learners, models, part_of(progress, 0, fitting))
+        if not candidates:
+            raise ValueError("\n".join(failures) or "Give a learner or a model to test.")
+        report = self._report(split, candidates, choices, part_of(progress, fitting, 1))
+        report.failures = failures
+        # Fits on all patients are kept for as long as their learners are.
+        self._wanted |= {("model", each) for each in candidates.values()}
+        self._known = {key: work for key, work in self._known.items() if key in self._wanted}
+        return report
+
+    def _try_all(
+        self, split: Split, learners: Sequence[Learner], models: Sequence[Model], progress: Progress
+    ) -> tuple[dict[str, Candidate], list[str]]:
+        sources, candidates, failures = [*learners, *models], {}, []
+        for step, (name, source) in enumerate(zip(source_names(sources), sources, strict=True)):
+            part = part_of(progress, step / len(sources), (step + 1) / len(sources))
+            part(0)
+            try:
+                if step < len(learners):
+                    candidates[name] = self._once(source, try_learner, source, split, part)
+                else:
+                    candidates[name] = self._once(source, try_model, source, split)
+            except Exception as error:  # a learner may raise anything, and must not stop the rest
+                failures.append(f"{name} failed: {str(error) or type(error).__name__}")
+        return candidates, failures
+
+    def _report(
+        self, split: Split, candidates: dict[str, Candidate], choices: Choices, progress: Progress
+    ) -> DiagnosticReport:
+        name = choices.learner if choices.learner in candidates else next(iter(candidates))
+        candidate, column = candidates[name], choices.subgroup or _usual_subgroup(split)
+        scoring, comparing, dividing, fitting = (
+            part_of(progress, *span) for span in [(0, 0.1), (0.1, 0.2), (0.2, 0.3), (0.3, 1)]
+        )
+        study: Any
+        subgroups = Sheet("Subgroups", [], [], "Choose a column to get the scores by its values.")
+        tested = tuple(candidates.items())
+        if split.testing.numeric:
+            study, disease = self._once(tested, QuantityStudy, split, candidates), None
+            scores, outputs = sheets.error_sheet(study), self._once(study, quantity_results, study)
+            if column:
+                subgroups = sheets.error_subgroup_sheet(study, name, column)
         else:
-            chances = np.pad(chances, [(0, 0), (0, 0), (0, len(self.names) - chances.shape[2])])
-            predicted = called.argmax(axis=2)
-        folds = trial.folds[trial.reference.case_rows]
-        results = Results(
-            cases,
-            row_indices=np.arange(len(cases)),
-            folds=[np.flatnonzero(folds == fold) for fold in np.unique(folds)],
-            actual=cases.Y,
-            predicted=predicted.astype(float),
-            probabilities=chances,
+            goal = _goal(split, choices)
+            study = self._once((tested, goal), DiagnosisStudy, split, candidates, goal, scoring)
+            disease = _chosen_disease(study, name, choices.disease)
+            measures = sheets.chosen_measures(choices.columns, choices.prevalence)
+            scores = sheets.score_sheet(study, measures)
+            outputs = self._once((study, disease), diagnosis_results, study, disease)
+            if column:
+                key = study, name, column
+                found = self._once(key, sheets.subgroup_findings, *key, dividing)
+                subgroups = sheets.subgroup_sheet(*key, found, measures)
+        comparisons = self._once((tested, name), study.comparisons, name, comparing)
+        model = candidate.model or self._once(
+            ("model", candidate), _fit_all, candidate, split, fitting
         )
-        results.learner_names = [name for name, _ in self.outcomes]
-        return results
-
-
-def _with_patient(data: Table, name: str | None) -> Table:
-    """The data with its patient column as the first, marked meta, where no learner can read it."""
-    domain = data.domain
-    if name is not None and name not in domain:
-        raise ValueError(f"The data has no column '{name}'. Choose the patients' column again.")
-    column = find_patient(domain) if name is None else domain[name]
-    if column is None or (column is find_patient(domain) and column in domain.metas):
-        return data
-    marked = column.copy(column.compute_value)
-    marked.attributes |= patient_variable().attributes
-    attributes, metas = (
-        [var for var in part if var != column] for part in (domain.attributes, domain.metas)
-    )
-    return data.transform(Domain(attributes, domain.class_vars, [marked, *metas]))
-
-
-def _testable(data: Table) -> Table:
-    targets = data.domain.class_vars
-    if not targets:
-        raise ValueError("The data has no diagnosis. Choose the target in Select Columns.")
-    if not all(target.is_discrete for target in targets):
-        raise ValueError("The target is numeric. Group its values into classes with Discretize.")
-    if not data.domain.attributes:
-        raise ValueError(
-            "The data has no features. Pass recordings through Codogram or Heartbeats."
+        if disease is not None:
+            title = validation_title(study, name)
+            model = self._once((study, model), study.validated, name, model, title)
+        return DiagnosticReport(
+            study,
+            name,
+            disease,
+            column,
+            summary(study),
+            scores,
+            sheets.comparison_sheet(study, comparisons),
+            subgroups,
+            sheets.cohort_sheet(study),
+            sheets.left_out_sheet(study),
+            *outputs,
+            model,
+            [],
         )
-    usable = ~np.isnan(data.Y.reshape(len(data), len(targets))).any(axis=1)
-    if not data.is_sparse():
-        usable &= ~np.isnan(data.X).all(axis=1)
-    if not usable.any():
-        raise ValueError("There are no rows with both a diagnosis and features.")
-    return data if usable.all() else data[usable]
+
+
+def source_names(sources: Sequence[Learner | Model]) -> list[str]:
+    """A name for each learner or model, with a number where two have the same."""
+    names = [getattr(source, "name", "") or type(source).__name__ for source in sources]
+    return get_unique_names_duplicates(names)
+
+
+def _fit_all(candidate: Candidate, split: Split, progress: Progress) -> EstimatorModel:
+    return fit_model(candidate.learner, split.training.table(split.training.rows), progress)
+
+
+def _goal(split: Split, choices: Choices) -> Goal:
+    """With a level to reach, one of the classes is the one that reaches it."""
+    if choices.goal == BALANCED:
+        return Goal()
+    cohort, disease = split.testing, None
+    if split.training.reference.exclusive:
+        diseases = sorted({contrast.disease for contrast in cohort.reference.contrasts()})
+        disease = cohort.choose_disease(diseases, choices.disease)
+    return Goal(choices.goal, choices.level, disease)
+
+
+def _chosen_disease(study: DiagnosisStudy, name: str, wanted: str) -> int:
+    tested = [disease for disease in study.findings(name) if disease is not None]
+    if not tested:
+        raise ValueError(f"None of the diagnoses that {name} tells has enough patients to test.")
+    return study.cohort.choose_disease(tested, wanted)
+
+
+def _usual_subgroup(split: Split) -> str:
+    if split.cross_validated and split.design.folds:
+        return split.design.folds
+    names = [var.name for var in side_columns(split.testing.data.domain)]
+    return next(iter(roles.named(names, roles.SEX)), "")

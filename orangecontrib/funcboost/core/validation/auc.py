@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..inputs import encode_groups
-from .intervals import Difference, Statistic, effective_patients
+from .intervals import Difference, Statistic, effective_patients, mean_share
 
 
 def auc(scores: np.ndarray, positive: np.ndarray, negative: np.ndarray | None = None) -> np.ndarray:
@@ -90,3 +90,31 @@ def compare_auc(
     n_patients = patients.max() + 1
     one, other = (patient_auc(each, positive, patients, n_patients) for each in scores)
     return auc_difference(one, other, len(labels))
+
+
+def roc_band(
+    scores: np.ndarray, positive: np.ndarray, patients: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """False positive rates, and for each the ends of a 95% interval for the sensitivity.
+
+    At each threshold the two rates' intervals span an ellipse. The band is their envelope.
+    """
+    sides = scores[positive], scores[~positive]
+    cuts = np.unique([np.quantile(side, np.linspace(0, 1, 30), method="lower") for side in sides])
+    true, false = (
+        np.array([[*mean_share(side >= cut, patients[rows])] for cut in [*cuts, np.inf]]).T
+        for side, rows in zip(sides, (positive, ~positive), strict=True)
+    )
+    rates, angles = np.linspace(0, 1, 201), np.linspace(0, np.pi / 2, 7)[:, None]
+
+    def arc(false_end: np.ndarray, true_end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        across = false[0] + np.cos(angles) * (false_end - false[0])
+        return across.reshape(-1, 1), (true[0] + np.sin(angles) * (true_end - true[0])).reshape(
+            -1, 1
+        )
+
+    (right, bottom), (left, top) = arc(false[2], true[1]), arc(false[1], true[2])
+    # Between two thresholds the curve may run anywhere, so both edges are staircases.
+    low = np.where(right <= rates, bottom, 0).max(axis=0)
+    high = np.where(left <= rates, top, 0).max(axis=0)
+    return rates, low, high

@@ -40,6 +40,16 @@ class DecisionRule(Stored):
     healthy: int | None = None
     first: int | None = None
 
+    @property
+    def calls_likeliest(self) -> bool:
+        """Whether the thresholds play no part."""
+        return self.exclusive and self.healthy is None and self.first is None
+
+    @classmethod
+    def plain(cls, diagnoses: int, exclusive: bool) -> "DecisionRule":
+        """What a model without thresholds does: it calls whatever is likeliest."""
+        return cls(np.full(diagnoses, 1 / diagnoses if exclusive else 0.5), exclusive)
+
     def calls(self, probabilities: np.ndarray) -> np.ndarray:
         """Rows by diagnoses, True where called. A row of NaN gets no call."""
         reached = probabilities >= self.thresholds
