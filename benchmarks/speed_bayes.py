@@ -70,8 +70,8 @@ def through_orange(X, y):
     yield "learner, tuned", learner, RegularizedNB()
     yield "widget, with its plots and tables", in_widget, RegularizedNB()
     yield (
-        "in Diagnostic Test (15 fits)",
-        partial(DiagnosticTest, table, [RegularizedNBLearner()]),
+        "in Diagnostic Test (6 fits)",
+        lambda: DiagnosticTest(table).run([RegularizedNBLearner()]),
         None,
     )
     yield "in Patient Report", partial(PatientReports, RegularizedNBLearner()(table), table), None
