@@ -112,6 +112,9 @@ def _matchings(
     def varies(column: str, within: str) -> bool:
         return sheet[within].nunique() < len(sheet[[within, column]].drop_duplicates())
 
+    for name in columns:
+        if kind_of(name) == FILE and sheet[name].is_unique:
+            yield [_by_column(name, _keys(sheet, name), files)]
     # A name such as `1.edf` or a visit's number, which several patients have, says too little.
     named = [name for name in columns if kind_of(name) < PERSON or is_named(name, _VISIT)]
     yield pairs(named, varies)

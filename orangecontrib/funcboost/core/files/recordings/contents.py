@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,7 @@ MAX_WHOLE_FILE = 2**30  # bytes, where a library reads a file all at once
 BLOCK = 2**22  # samples that are decoded at a time
 
 
-@dataclass(frozen=True)
-class Channel:
+class Channel(NamedTuple):
     name: str
     unit: str
     rate: float

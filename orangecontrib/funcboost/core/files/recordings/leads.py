@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache, partial
 from string import digits
 
@@ -41,6 +40,7 @@ def lead_key(name: str) -> str:
     return re.sub(r"^(ml|d)(?=i+$)", "", re.sub(prefix, "", name_key(name)))
 
 
+@lru_cache(1024)
 def standard_name(name: str) -> str:
     """`aVR` for `AVR`, and `II` for `MLII`. A name of no standard lead stays."""
     return _STANDARD.get(lead_key(name), name)
@@ -74,7 +74,7 @@ def told_apart(channels: Sequence[Channel]) -> list[Channel]:
     for channel in channels:
         uses[channel.name] += 1
         count = uses[channel.name]
-        renamed.append(replace(channel, name=f"{channel.name} ({count})") if count > 1 else channel)
+        renamed.append(channel._replace(name=f"{channel.name} ({count})") if count > 1 else channel)
     return renamed
 
 
@@ -104,7 +104,7 @@ def derived_leads(channels: Sequence[Channel]) -> list[Channel]:
 
     inverse = np.linalg.inv([_LIMB_LEADS[name] for name in known])
     return [
-        replace(one, name=name, load=partial(load, (_LIMB_LEADS[name] @ inverse).tolist()))
+        one._replace(name=name, load=partial(load, (_LIMB_LEADS[name] @ inverse).tolist()))
         for name in missing
     ]
 

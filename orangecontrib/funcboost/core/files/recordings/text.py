@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -142,7 +141,7 @@ class _TextRecording:
                 values = _spread(values, places)
             unit, values = _in_unit(values, self.columns.units[column], self.preamble)
             channel = Channel.holding(self.columns.names[column], unit, rate, values)
-            channels.append(replace(channel, marked=self.columns.block.role(column) == "lead"))
+            channels.append(channel._replace(marked=self.columns.block.role(column) == "lead"))
         return channels
 
 

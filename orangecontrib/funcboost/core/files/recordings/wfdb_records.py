@@ -5,10 +5,11 @@ of twelve leads, and refuses headers that real archives have. It decodes the res
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import lru_cache, partial
-from pathlib import Path, PureWindowsPath
-from typing import NamedTuple
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,11 +31,10 @@ BEAT_TYPES = {
     "paced or unknown": "/fQ",
 }
 _BITS = {"16": 16, "32": 32, "80": 8, "212": 12}  # the formats that are decoded here
-_SIGNAL = re.compile(
-    r"(?P<file>\S+)\s+(?P<format>\d+)(x(?P<size>\d+))?(:(?P<skew>\d+))?(\+(?P<offset>\d+))?"
-    rf"(\s+(?P<gain>{NUMBER})(\((?P<baseline>-?\d+)\))?(/(?P<unit>\S*))?)?"
-    r"(\s+\d+(\s+(?P<zero>-?\d+)(\s+-?\d+(?!\S)){0,3})?)?\s*(?P<name>.*)"
-)
+_FORMAT = re.compile(r"(\d+)(?:x(\d+))?(?::(\d+))?(?:\+(\d+))?")
+_GAIN = re.compile(rf"({NUMBER})(?:\((-?\d+)\))?(?:/(\S*))?")
+# Between the gain and the name stand up to five integers, of which only the second matters.
+_SIGNAL = re.compile(r"(\S+)\s+(\S+)\s*(\S*)(?:\s+\d+\s+(-?\d+))?(?:\s+-?\d+(?!\S)){0,3}\s*(.*)")
 
 
 class Signal(NamedTuple):
@@ -76,19 +76,23 @@ def read_header(path: Path) -> Header:
 
 
 def _signal(line: str) -> Signal:
-    if not (field := _SIGNAL.fullmatch(line)):
+    if not (fields := _SIGNAL.fullmatch(line)):
         raise ValueError(f"the line '{line[:40]}' describes no signal")
-    return Signal(
-        field["file"],
-        field["format"],
-        int(field["size"] or 1),
-        int(field["skew"] or 0),
-        int(field["offset"] or 0),
-        float(field["gain"] or 0) or 200.0,
-        int(field["baseline"] or field["zero"] or 0),
-        field["unit"] or "mV",
-        field["name"],
-    )
+    file, storage, gain, zero, name = fields.groups()
+    return Signal(file, *_coding(storage, gain or "0", zero), name)
+
+
+@lru_cache(256)
+def _coding(
+    storage: str, gain: str, zero: str | None
+) -> tuple[str, int, int, int, float, int, str]:
+    """From `16x1+24` and `1000(0)/mV`, with the defaults of the format's specification."""
+    stored, scaled = _FORMAT.fullmatch(storage), _GAIN.fullmatch(gain)
+    if not stored or not scaled:
+        raise ValueError(f"'{storage[:20]} {gain[:20]}' is no format and gain")
+    kind, size, skew, offset = stored.groups("0")
+    steps, baseline = float(scaled[1]) or 200.0, int(scaled[2] or zero or 0)
+    return kind, int(size) or 1, int(skew), int(offset), steps, baseline, scaled[3] or "mV"
 
 
 def wfdb_contents(path: Path, progress: Progress) -> Contents:
@@ -103,17 +107,9 @@ def wfdb_contents(path: Path, progress: Progress) -> Contents:
 
     channels: list[Channel] = []
     for name, indices in files.items():
-        data = _data_file(path, name) if name else path
-        if data is None:
-            continue
-        own = [signals[index] for index in indices]
-        if name and own[0].format in _BITS and not any(signal.skew for signal in own):
-            frames = _count_frames(header.frames, data, own)
-            read = partial(_decode, data, own)
-        else:
-            read = partial(_decode_by_wfdb, path, indices)
-            frames = header.frames or len(read(0, None)[0]) // own[0].size
-        channels += _channels(own, indices, lru_cache(1)(read), header.rate, frames, progress)
+        if data := _data_file(path, name) if name else path:
+            own = [signals[index] for index in indices]
+            channels += _DataFile(path, header, data, indices, own).channels(progress)
     check_length(max((channel.samples for channel in channels), default=0), path.name)
 
     intervals = None if channels else _annotated_intervals(path)
@@ -135,82 +131,92 @@ def wfdb_parts(path: Path) -> list[Path]:
 
 def _data_file(header: Path, name: str) -> Path | None:
     """The named file beside the header, or the header's namesake where both were renamed."""
-    named = header.with_name(PureWindowsPath(name).name)
+    named = header.with_name(re.split(r"[/\\]", name)[-1])
     if named.is_file():
         return named
     namesake = header.with_suffix(named.suffix)
     return namesake if namesake.is_file() else None
 
 
-def _count_frames(claimed: int, data: Path, signals: list[Signal]) -> int:
-    check_length(claimed, data.name)
-    bits = _BITS[signals[0].format] * sum(signal.size for signal in signals)
-    held = max(0, data.stat().st_size - signals[0].offset) * 8 // bits
-    if held < claimed:
-        raise FileError(
-            f"{data.name} is cut short: it holds {held:,} of the {claimed:,} samples that its "
-            "header names. Copy it again."
-        )
-    return claimed or held
+class _DataFile:
+    """The signals that are stored together. It remembers the frames that it decoded last."""
 
+    def __init__(
+        self, path: Path, header: Header, data: Path, indices: list[int], signals: list[Signal]
+    ):
+        self.path, self.rate, self.data = path, header.rate, data
+        self.indices, self.signals = indices, signals
+        self.columns = [0, *accumulate(signal.size for signal in signals)]
+        plain = not header.segments and not any(signal.skew for signal in signals)
+        self.bits = _BITS.get(signals[0].format, 0) if plain else 0
+        self._decoded: tuple[Any, Any] = None, None
+        self.frames = self._count_frames(header.frames)
 
-def _channels(
-    signals: list[Signal],
-    indices: list[int],
-    read: Callable[[int, int], list[np.ndarray]],
-    rate: float,
-    frames: int,
-    progress: Progress,
-) -> list[Channel]:
-    """`read` decodes frames of all the signals of a file, and remembers the last that it did."""
-    block = max(1, BLOCK // sum(signal.size for signal in signals))
+    def _count_frames(self, claimed: int) -> int:
+        check_length(claimed, self.path.name)
+        if not self.bits:
+            return claimed or len(self._by_wfdb(0, None)[0]) // self.signals[0].size
+        size = max(0, self.data.stat().st_size - self.signals[0].offset)
+        held = size * 8 // (self.bits * self.columns[-1])
+        if held < claimed:
+            raise FileError(
+                f"{self.data.name} is cut short: it holds {held:,} of the {claimed:,} samples "
+                "that its header names. Copy it again."
+            )
+        return claimed or held
 
-    def piece(place: int, size: int, start: int, stop: int) -> np.ndarray:
-        return read(start // size, -(-stop // size))[place][start % size :][: stop - start]
+    def channels(self, progress: Progress) -> list[Channel]:
+        block = max(1, BLOCK // self.columns[-1])
+        return [
+            Channel(
+                signal.name or f"channel {self.indices[place] + 1}",
+                signal.unit,
+                self.rate * signal.size,
+                self.frames * signal.size,
+                partial(in_blocks, partial(self._read, place), block * signal.size, progress),
+            )
+            for place, signal in enumerate(self.signals)
+        ]
 
-    return [
-        Channel(
-            signal.name or f"channel {index + 1}",
-            signal.unit,
-            rate * signal.size,
-            frames * signal.size,
-            partial(in_blocks, partial(piece, place, signal.size), block * signal.size, progress),
-        )
-        for place, (signal, index) in enumerate(zip(signals, indices, strict=True))
-    ]
+    def _read(self, place: int, start: int, stop: int) -> np.ndarray:
+        signal = self.signals[place]
+        frames = start // signal.size, -(-stop // signal.size)
+        last, decoded = self._decoded
+        if last != frames:
+            decoded = self._steps(*frames) if self.bits else self._by_wfdb(*frames)
+            self._decoded = frames, decoded
+        if self.bits:
+            values = decoded[:, self.columns[place] : self.columns[place + 1]].ravel()
+            values = values.astype(np.float32)
+            values[values == -(2 ** (self.bits - 1))] = np.nan  # the mark of a missing sample
+            values = (values - signal.baseline) / signal.gain
+        else:
+            values = decoded[place]
+        return values[start % signal.size :][: stop - start]
 
+    def _steps(self, start: int, stop: int) -> np.ndarray:
+        """The stored integers, a row a frame."""
+        bits, width = self.bits, self.columns[-1]
+        first, count = start * width, (stop - start) * width
+        odd = first % 2 if bits == 12 else 0
+        with self.data.open("rb") as stream:
+            stream.seek(self.signals[0].offset + (first - odd) * bits // 8)
+            raw = stream.read(-(-(count + odd) * bits // 8))
+        if bits == 12:  # two samples share three bytes, with their high halves in the middle one
+            low, high, second = np.frombuffer(raw + bytes(-len(raw) % 3), "u1").reshape(-1, 3).T
+            pairs = np.column_stack([high << 4, high & 0xF0]).view("i1").astype("i2") << 4
+            steps = (pairs | np.column_stack([low, second])).ravel()[odd : odd + count]
+        elif bits == 8:
+            steps = np.frombuffer(raw, "u1").astype("i2") - 128
+        else:
+            steps = np.frombuffer(raw, f"<i{bits // 8}")
+        return steps.reshape(-1, width)
 
-def _decode(data: Path, signals: list[Signal], start: int, stop: int) -> list[np.ndarray]:
-    bits, width = _BITS[signals[0].format], sum(signal.size for signal in signals)
-    first, count = start * width, (stop - start) * width
-    odd = first % 2 if bits == 12 else 0
-    with data.open("rb") as stream:
-        stream.seek(signals[0].offset + (first - odd) * bits // 8)
-        raw = stream.read(-(-(count + odd) * bits // 8))
-    if bits == 12:  # two samples share three bytes, with their high halves in the middle one
-        low, high, second = np.frombuffer(raw + bytes(-len(raw) % 3), "u1").reshape(-1, 3).T
-        pairs = np.column_stack([high << 4, high & 0xF0]).view("i1").astype("i2") << 4
-        steps = (pairs | np.column_stack([low, second])).ravel()[odd : odd + count]
-    elif bits == 8:
-        steps = np.frombuffer(raw, "u1").astype("i2") - 128
-    else:
-        steps = np.frombuffer(raw, f"<i{bits // 8}")
-    frames = steps.reshape(-1, width).T.astype(np.float32, order="C")
-    frames[frames == -(2 ** (bits - 1))] = np.nan  # the mark of a missing sample
-    decoded, row = [], 0
-    for signal in signals:
-        decoded.append((frames[row : row + signal.size].T.ravel() - signal.baseline) / signal.gain)
-        row += signal.size
-    return decoded
+    def _by_wfdb(self, start: int, stop: int | None) -> Sequence[np.ndarray]:
+        import wfdb
 
-
-def _decode_by_wfdb(
-    path: Path, indices: list[int], start: int, stop: int | None
-) -> list[np.ndarray]:
-    import wfdb
-
-    options = {"layout": "expanded", "channels": indices, "resolution": 32}
-    return list(wfdb.read_record(path, start=start, stop=stop, **options).signals.values)
+        options = {"layout": "expanded", "channels": self.indices, "resolution": 32}
+        return wfdb.read_record(self.path, start=start, stop=stop, **options).signals.values
 
 
 def _stated(comments: str) -> dict:
