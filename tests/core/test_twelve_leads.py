@@ -4,11 +4,12 @@ import edfio
 import numpy as np
 import pandas as pd
 import pytest
+import wfdb
 from scipy.signal import resample_poly
 
 from orangecontrib.funcboost.core.ecg.analysis import analyze_ecg, analyze_recording
 from orangecontrib.funcboost.core.ecg.heartbeats import BeatCutter
-from orangecontrib.funcboost.core.ecg.simulate import NORMAL, VENTRICULAR, draw_beats
+from orangecontrib.funcboost.core.ecg.simulate import NORMAL, VENTRICULAR, draw_beats, simulate_ecg
 from orangecontrib.funcboost.core.ecg.simulate_leads import simulate_twelve_leads
 from orangecontrib.funcboost.core.files.recordings.leads import STANDARD_LEADS
 from orangecontrib.funcboost.core.files.recordings.reader import read_ecg
@@ -132,6 +133,25 @@ def test_too_few_of_the_wanted_leads_are_refused_by_name(write):
     assert analyze_ecg(path).leads == STANDARD_LEADS[:6]
     with pytest.raises(ValueError, match="no lead V1, V2"):
         analyze_ecg(path, STANDARD_LEADS)
+
+
+def test_every_beat_becomes_a_labelled_curve(tmp_path):
+    signal, times = simulate_ecg("ventricular ectopy", 20, 360)
+    np.round(np.outer(signal, [1000, -2000])).astype("<i2").tofile(tmp_path / "r.dat")
+    lines = [f"r.dat 16 1000/mV 16 0 0 0 0 {lead}\n" for lead in ("II", "V1")]
+    (tmp_path / "r.hea").write_text(f"r 2 360 {len(signal)}\n" + "".join(lines))
+    early = np.diff(times, prepend=-1) < 0.8 * np.median(np.diff(times))
+    symbols = np.where(early, "V", "N").tolist()
+    wfdb.wrann("r", "atr", (times * 360).astype(int), symbols, fs=360, write_dir=str(tmp_path))
+    cutter = BeatCutter("every", minus_median=True)
+    beats = cutter.read(tmp_path / "r.hea", ["II", "V1"])
+    extra = beats.labels == "ventricular"
+    assert extra.sum() == early.sum() > 0
+    np.testing.assert_allclose(beats.curves[:, 1], -2 * beats.curves[:, 0], atol=0.02)
+    near = abs(beats.curves[:, 0, abs(cutter.grid) < 0.1]).max(axis=1)
+    assert near[~extra].max() < 0.3 < near[extra].min()
+    np.testing.assert_allclose(beats.intervals[1:, 0], np.diff(beats.times))
+    assert BeatCutter().grid[BeatCutter().read(tmp_path / "r.hea").curves[0, 0].argmax()] == 0
 
 
 def test_a_deleted_beat_changes_the_rhythm(write):

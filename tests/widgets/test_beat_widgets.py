@@ -165,6 +165,13 @@ class TestECGMeasurements(Recordings, WidgetTest):
         np.testing.assert_array_equal(probabilities, model(data[16:], model.Probs))
         assert roc_auc_score(cohort.Y[16:], probabilities[:, 1]) > 0.9
 
+    def test_the_length_of_a_trace_does_not_show(self):
+        signals = simulate_twelve_leads(seconds=40, rate=250)
+        self.write("long", signals)
+        self.write("short", signals[:, :3000])
+        self.opened(heartbeat_table(import_ecg([self.folder])))
+        np.testing.assert_allclose(*self.output().X, atol=0.01, rtol=0.01)
+
     def test_rr_lists_get_variability_over_one_span(self):
         # Each list repeats five minutes, so every span of that length holds the same intervals.
         cycle = (

@@ -7,6 +7,7 @@ import numpy as np
 from Orange.data import ContinuousVariable, Table
 
 from ...core.ecg import columns as names
+from ...core.ecg.analysis import common_strips
 from ...core.ecg.coding import UNUSABLE
 from ...core.ecg.columns import Column
 from ...core.ecg.heartbeats import INTERVAL_NAMES, BeatCurves, BeatCutter
@@ -17,7 +18,7 @@ from ..tables import Axis, as_measurement, curve_columns
 from .features import Derived, Quality, RecordingFeature, check_recordings, sort_out
 from .measurements import measured_features
 from .reading import for_each_recording, read_analyses, shared_leads
-from .tables import common_lead, derived_table
+from .tables import common_lead, derived_table, numbers
 
 MAX_VALUES = 200_000_000
 AXIS = Axis("Time from the QRS", "s", value_unit="mV")
@@ -32,7 +33,7 @@ def heartbeat_tables(
     """The beats in `leads`: by default the shared ones, and if empty, each row's own lead."""
     cutter.check()
     leads = shared_leads(table) if leads is None else leads
-    reader = BeatReader(cutter, leads)
+    reader = BeatReader(cutter, leads, first_strips=common_strips(numbers(table, names.DURATION)))
     results = reader.read(table, progress)
     rows = sort_out(table, [_quality(result) for result in results], "Heartbeats")
     if not len(rows.usable):
@@ -76,6 +77,7 @@ class BeatReader(Stored):
     cutter: BeatCutter
     leads: tuple[str, ...] = ()  # none: the lead that each row names
     trained_lead: str = ""  # the lead that they all named in training
+    first_strips: int | None = None
 
     def __call__(self, table: Table) -> np.ndarray:
         return self.assess(table)[0]
@@ -109,7 +111,9 @@ class BeatReader(Stored):
         """Each row's beats, or the reason why it has none."""
         if self.cutter.analyzes:
             keep = self.cutter.median_of
-            return read_analyses(table, self.leads, progress, self.trained_lead, keep)
+            return read_analyses(
+                table, self.leads, progress, self.trained_lead, keep, self.first_strips
+            )
         size = 0
 
         def counted(beats: BeatCurves) -> BeatCurves:

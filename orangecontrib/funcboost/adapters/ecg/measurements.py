@@ -7,7 +7,7 @@ import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
 
 from ...core.ecg import columns as names
-from ...core.ecg.analysis import EcgAnalysis
+from ...core.ecg.analysis import EcgAnalysis, common_strips
 from ...core.ecg.coding import UNUSABLE, judge
 from ...core.ecg.measurements import measurement_units
 from ...core.inputs import Progress, no_progress, part_of
@@ -29,7 +29,6 @@ from .features import (
 from .reading import SHARED, read_analyses, read_beats, shared_leads, sources
 from .tables import common_lead, derived_table, numbers, texts
 
-SEXES = ("female", "male")
 DECIMALS = {"mV": 3, "": 2, "mV/s": 2, "mV ms": 1, "%": 1}  # that are shown, by unit
 WHEN = {"auto": "Automatic", "always": "Always", "never": "Never"}
 
@@ -148,6 +147,7 @@ class Measurer(Stored):
     personal: tuple[str, ...]
     leads: tuple[str, ...] = ()  # none: the lead that each row names
     trained_lead: str = ""  # the lead that they all named in training
+    first_strips: int | None = None
     span: float = 0.0  # seconds over which variability is measured
 
     @classmethod
@@ -155,7 +155,8 @@ class Measurer(Stored):
         """With what is automatic decided, from the recordings and never from their classes."""
         check_parameters(choice)
         traces = np.mean([source.lead != "RR" for source in sources(table)]) >= SHARED
-        long = np.mean(~(numbers(table, names.DURATION) < SHORTEST)) >= SHARED
+        durations = numbers(table, names.DURATION)
+        long = np.mean(~(durations < SHORTEST)) >= SHARED
         resting = choice.resting == "always" or (choice.resting == "auto" and traces)
         varying = choice.variability == "always" or (
             choice.variability == "auto" and (long or not traces)
@@ -172,6 +173,7 @@ class Measurer(Stored):
             tuple(known) if choice.age_and_sex else (),
             leads,
             common_lead(table) if resting and not leads else "",
+            common_strips(durations),
         )
 
     def variables(self) -> list[Variable]:
@@ -180,7 +182,7 @@ class Measurer(Stored):
         for index, name in enumerate([*self.resting, *self.variability, *self.personal]):
             computed = RecordingFeature(self, index)
             if name == names.SEX:
-                variable = DiscreteVariable(name, SEXES, compute_value=computed)
+                variable = DiscreteVariable(name, names.SEXES, compute_value=computed)
             else:
                 variable = ContinuousVariable(name, compute_value=computed)
                 variable.number_of_decimals = DECIMALS.get(units[name], 0)
@@ -209,7 +211,9 @@ class Measurer(Stored):
         def keep(analysis: EcgAnalysis) -> _Findings:
             return _Findings(analysis.values[columns], analysis.beats, analysis.quality)
 
-        return read_analyses(table, self.leads, progress, self.trained_lead, keep)
+        return read_analyses(
+            table, self.leads, progress, self.trained_lead, keep, self.first_strips
+        )
 
     def measure(
         self, table: Table, found: list[_Findings | str], progress: Progress = no_progress
@@ -246,9 +250,9 @@ class Measurer(Stored):
 
 
 def _personal(table: Table, name: str) -> np.ndarray:
-    """Age in years, or sex as an index in `SEXES`."""
+    """Age in years, or sex as an index in `names.SEXES`."""
     if name == names.AGE:
         return numbers(table, name)
     words = texts(table, name)
-    codes = {word: SEXES.index(sex) for word in set(words) if (sex := sex_of(word))}
+    codes = {word: names.SEXES.index(sex) for word in set(words) if (sex := sex_of(word))}
     return np.array([codes.get(word, np.nan) for word in words])

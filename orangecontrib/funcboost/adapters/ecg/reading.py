@@ -86,9 +86,10 @@ def read_analyses(
     progress: Progress = no_progress,
     trained_lead: str = "",
     keep: Callable[[EcgAnalysis], Any] = _whole,
+    first_strips: int | None = None,
 ) -> list[Any]:
     """Each row's `EcgAnalysis` in `leads` (if empty, in its own), or the reason for none."""
-    work = partial(analyze_recording, leads=leads)
+    work = partial(analyze_recording, leads=leads, first_strips=first_strips)
     return for_each_recording(work, table, progress, trained_lead, keep)
 
 

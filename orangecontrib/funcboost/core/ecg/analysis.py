@@ -10,7 +10,7 @@ import numpy as np
 from ..files.recordings.reader import Recording, open_ecg
 from ..inputs import Progress, no_progress, part_of
 from ..signals import regularity
-from ..signals.beats import Beats, stretches_of
+from ..signals.beats import Beats, common_length, stretches_of
 from ..signals.boundaries import Boundaries, find_boundaries, levelled
 from ..signals.corrections import Corrections
 from ..signals.dominant import AFTER, BEFORE, dominant_beat
@@ -31,7 +31,7 @@ STEP = 0.008  # seconds between a beat's points: over twice a cycle of the faste
 THINNING = round(STEP * RATE)
 WIDEST = (BEFORE / RATE, AFTER / RATE)  # seconds before and after the QRS that are kept
 USUAL = (0.36, 0.52)  # and those that hold a long PR and a long QT
-STRIP = 10.0  # seconds: a longer recording is measured in such strips, so its length tells nothing
+STRIP = 10.0  # seconds: a longer recording is measured in such strips
 MOST_STRIPS = 12
 FEWEST_BEATS = 3
 CONSTANT_P = 0.5  # a P wave that is less constant than this is none
@@ -148,17 +148,19 @@ def analyze_recording(
     progress: Progress = no_progress,
     leads: Sequence[str] | None = None,
     found: Beats | None = None,
+    first_strips: int | None = None,
 ) -> EcgAnalysis:
     """`analyze_ecg` for an open recording, and its uncorrected beats if they were `found` before.
 
-    Empty `leads` stand for its own chosen lead.
+    Empty `leads` stand for its own chosen lead. `first_strips` limits the analysis to so many
+    ten-second strips from the start.
     """
     leads = lead_names(recording, usual_leads(recording.ecg_leads) if leads is None else leads)
     whole = signals_in_memory(recording, leads)
     if found is None:
         found = found_beats(recording, whole, part_of(progress, 0, 0.8))
     beats, strips = usable_beats(recording, corrections, found), []
-    for start, stop, inside in _strips(beats):
+    for start, stop, inside in _strips(beats, first_strips):
         progress(0.9)
         first, last = round(start * recording.rate), round(stop * recording.rate)
         signals = recording.signals(leads, first, last) if whole is None else whole[:, first:last]
@@ -178,12 +180,23 @@ def analyze_recording(
     )
 
 
+def common_strips(durations: np.ndarray) -> int | None:
+    """The `first_strips` to measure in a cohort's recordings; None if they are equally long.
+
+    A mean of many strips varies less than one strip does, so a learner could read lengths.
+    """
+    known = durations[np.isfinite(durations)]
+    if not len(known) or known.max() < 1.1 * known.min():
+        return None
+    return int(np.clip(common_length(known) // STRIP, 1, MOST_STRIPS))
+
+
 def beat_grid(before: float, after: float) -> np.ndarray:
     return STEP * np.arange(-round(before / STEP), round(after / STEP) + 1)
 
 
-def _strips(beats: Beats) -> list[tuple[float, float, slice]]:
-    """The start, the stop and the beats of some strips that are spread over the recording."""
+def _strips(beats: Beats, first: int | None) -> list[tuple[float, float, slice]]:
+    """The start, the stop and the beats of the `first` strips, or of some from all over."""
     spans = stretches_of(beats.duration, min(STRIP, beats.duration))
     firsts, lasts = beats.times.searchsorted(spans).T
     links = np.concatenate([[0], beats.linked.cumsum(), [beats.linked.sum()]])
@@ -191,7 +204,7 @@ def _strips(beats: Beats) -> list[tuple[float, float, slice]]:
     usable = np.flatnonzero(counts >= FEWEST_BEATS - 1)
     if not len(usable):
         raise ValueError(f"It has fewer than {FEWEST_BEATS} clean beats in {STRIP:g} seconds.")
-    chosen = usable[spread(len(usable), MOST_STRIPS)]
+    chosen = usable[:first] if first else usable[spread(len(usable), MOST_STRIPS)]
     return [(spans[at, 0], spans[at, 1], slice(firsts[at], lasts[at])) for at in chosen]
 
 
