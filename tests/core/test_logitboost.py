@@ -1,85 +1,21 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
-from numpy.testing import assert_allclose
-from scipy.optimize import minimize
-from scipy.special import log_softmax
-from sklearn.metrics import log_loss, recall_score
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import log_loss, recall_score, roc_auc_score
+from sklearn.model_selection import GroupKFold
 
 from orangecontrib.funcboost.core import LogitBoost
-from orangecontrib.funcboost.core.boosting.additive import logitboost, newton
-from orangecontrib.funcboost.core.curves.anchors import Anchors
-from orangecontrib.funcboost.core.curves.scans import Scan
+from orangecontrib.funcboost.core.boosting.additive import booster
 from orangecontrib.funcboost.core.curves.simulate import brownian_bridges
-from orangecontrib.funcboost.core.curves.views import CurveSample, Units, View
-from orangecontrib.funcboost.core.rows import LabelledRows
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def noise(rows, points=30, seed=0):
     return np.random.default_rng(seed).normal(size=(rows, points)), np.arange(rows) % 2
-
-
-@pytest.mark.parametrize("centred", [False, True])
-def test_distances_are_those_of_a_window_moved_by_hand(centred):
-    curves, grid, bins = noise(7, 20)[0][:, None], np.arange(20.0), 5
-    sample = CurveSample(curves, grid, Units(np.zeros((1, 1)), np.ones((1, 1))))
-    scan = Scan(View(0, 0, 0, bins, centred=centred), scaled=False, places=16)
-    anchors = Anchors.cut(scan, sample, np.arange(3), np.random.default_rng(0))
-    windows = np.array([[curve[at : at + bins] for at in range(16)] for curve in curves[:, 0]])
-    if centred:
-        windows -= windows.mean(axis=2, keepdims=True)
-    for row, nearby in enumerate(anchors.nearby.T):
-        own = nearby[len(nearby) // 2]
-        apart = np.linalg.norm(windows - windows[row, own], axis=2)
-        matches = (apart**2 < anchors.close[row]).sum(axis=1)
-        expected = apart[:, own], apart[:, nearby].min(axis=1), apart.min(axis=1), matches**0.5
-        assert_allclose(anchors.measure(sample)[:, row], expected, atol=5e-3)
-
-
-@pytest.mark.parametrize("few_cases", [0, 1000], ids=["over features", "over cases"])
-@pytest.mark.parametrize("classes", [2, 3])
-def test_rounds_reach_an_optimisers_penalised_likelihood(monkeypatch, few_cases, classes):
-    """With the ridge and each feature's share of it held still, the rounds are Newton's method."""
-    rng, rows, count = np.random.default_rng(0), 60, 4
-    features = rng.normal(size=(count, rows)).astype(np.float32)
-    codes = (features[:classes] + rng.normal(size=(classes, rows))).argmax(axis=0)
-    weights = rng.uniform(0.5, 1.5, rows)
-    labelled = LabelledRows(
-        np.arange(rows), codes, weights / weights.mean(), np.arange(rows), classes
-    )
-    monkeypatch.setattr(newton, "FEW_CASES", few_cases)
-    monkeypatch.setattr(newton, "FIRST_RIDGE", 1.0)
-    monkeypatch.setattr(newton, "LAST_RIDGE", 1.0)
-    solver = newton._RidgeByCases if few_cases else newton._Ridge
-    take_in, evenly = solver.take_in, np.full(count, 1 / count, dtype=np.float32)
-    monkeypatch.setattr(solver, "take_in", lambda self, picked, _: take_in(self, picked, evenly))
-    *_, (step, scores) = newton.newton_rounds(features, labelled, np.ones(count, dtype=bool), 200)
-
-    def scores_of(flat):
-        slopes, intercepts = np.split(flat.reshape(classes, -1), [count], axis=1)
-        return slopes @ features + intercepts + np.log(labelled.shares)[:, None]
-
-    def loss(flat):
-        likelihood = log_softmax(scores_of(flat), axis=0)[codes, np.arange(rows)] @ labelled.weights
-        return (flat.reshape(classes, -1) ** 2 @ [*[count] * count, 1]).sum() / 2 - likelihood
-
-    best = log_softmax(scores_of(minimize(loss, np.zeros(classes * (count + 1))).x), axis=0)
-    assert_allclose(log_softmax(scores, axis=0), best, atol=2e-3)
-    assert_allclose(log_softmax(step.scores(features), axis=0), best, atol=2e-3)
-
-
-@pytest.mark.parametrize("few_cases", [0, 1000], ids=["over features", "over cases"])
-def test_a_case_with_no_weight_is_scored_as_a_new_one(monkeypatch, few_cases):
-    monkeypatch.setattr(newton, "FEW_CASES", few_cases)
-    X, y = noise(60, 20)
-    features, allowed, rows = X.T.astype(np.float32), np.ones(20, dtype=bool), np.arange(60)
-    labelled = LabelledRows(rows, y, 1.0 * (rows < 40), rows, 2)
-    *_, (_, scores) = newton.newton_rounds(features, labelled, allowed, 3)
-    *_, (without, _) = newton.newton_rounds(features[:, :40], labelled[:40], allowed, 3)
-    assert_allclose(scores, without.scores(features), atol=0.02)
 
 
 def test_a_pattern_is_found_wherever_it_sits():
@@ -146,8 +82,152 @@ def test_balancing_finds_more_of_a_rare_class():
 
 
 def test_a_model_does_not_grow_with_the_curves(monkeypatch):
-    monkeypatch.setattr(logitboost, "MOST_CURVES", 1500)
+    monkeypatch.setattr(booster, "MOST_CURVES", 1500)
     X, y = brownian_bridges(4000, points=30)
     small, large = (LogitBoost(n_views=6).fit(X[:rows], y[:rows]) for rows in (300, 3000))
     assert len(pickle.dumps(large)) < 1.1 * len(pickle.dumps(small))
     assert large.score(X[3000:], y[3000:]) > 0.7
+
+
+def test_more_rounds_do_no_harm_on_many_curves():
+    X, y = brownian_bridges(4500, points=30)
+    models = [LogitBoost(rounds, 6, early_stopping=False) for rounds in (3, 12)]
+    few, many = (
+        log_loss(y[1500:], m.fit(X[:1500], y[:1500]).predict_proba(X[1500:])) for m in models
+    )
+    assert many < few + 0.005
+
+
+def test_a_quick_fit_has_anchors_alone_and_still_learns():
+    X, y = brownian_bridges(1400, points=30)
+    model = LogitBoost(quick=True).fit(X[:400], y[:400])
+    assert model.term_shares_ == {"anchors": 1} and model.score(X[400:], y[400:]) > 0.68
+
+
+def test_a_small_linear_contrast_under_large_variation_is_found():
+    rng, y = np.random.default_rng(0), np.arange(400) % 2
+    X = rng.normal(size=(400, 30)) @ rng.normal(size=(30, 40)) + rng.normal(0, 0.01, (400, 40))
+    X[:, 20] += 0.3 * y
+    model = LogitBoost().fit(X[:200], y[:200])
+    assert model.score(X[200:], y[200:]) > 0.98 and model.term_shares_["linear terms"] > 0.5
+
+
+def test_oils_are_told_apart_in_new_samples_of_mayonnaise(public_data):
+    table = pd.read_csv(public_data / "curves" / "mayonnaise.csv")
+    X, y, samples = table.iloc[:, 2:].to_numpy(), table.oil.to_numpy(), table["sample"].to_numpy()
+    hits = [
+        LogitBoost(n_views=6).fit(X[a], y[a], groups=samples[a]).predict(X[b]) == y[b]
+        for a, b in GroupKFold(5).split(X, y, samples)
+    ]
+    assert np.concatenate(hits).mean() > 0.96
+
+
+class TestCategories:
+    X, y = noise(120)
+    ward = np.array(["north", "east", "south", "west"])[np.arange(120) % 4]
+    extra = pd.DataFrame({"ward": ward, "age": np.random.default_rng(0).uniform(20, 80, 120)})
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def model(cls):
+        return LogitBoost(n_views=6).fit(cls.X[:80], cls.y[:80], extra=cls.extra[:80])
+
+    def test_they_are_learned(self, model):
+        assert_array_equal(model.predict(self.X[80:], self.extra[80:]), self.y[80:])
+
+    def test_columns_are_found_by_name_or_else_by_place(self, model):
+        expected = model.predict_proba(self.X, self.extra)
+        records = self.extra.to_dict("records")
+        for extra in self.extra[["age", "ward"]], self.extra.to_numpy(), records:
+            assert_allclose(model.predict_proba(self.X, extra), expected)
+        with pytest.raises(ValueError, match="needs the column 'age'"):
+            model.predict(self.X, self.extra.rename(columns={"age": "height"}))
+
+    def test_a_new_one_counts_as_missing(self, model):
+        new, missing = (self.extra.assign(ward=value) for value in ("roof", None))
+        assert_allclose(model.predict_proba(self.X, new), model.predict_proba(self.X, missing))
+
+    def test_a_word_among_numbers_is_refused(self):
+        with pytest.raises(ValueError, match="'age'.*'old'"):
+            LogitBoost().fit(self.X, self.y, extra={"age": [*self.extra.age[1:], "old"]})
+
+
+class TestSeveralDiagnoses:
+    """One shows in each channel, and a rare one only where two columns are both high."""
+
+    rng = np.random.default_rng(0)
+    X, extra = rng.normal(size=(2500, 2, 20)), rng.normal(size=(2500, 3))
+    Y = np.column_stack([rng.random((2500, 2)) < [0.4, 0.15], (extra[:, :2] > 0.8).all(axis=1)])
+    X[:, 0, 3:7] += Y[:, :1]
+    X[:, 1, 12:16] -= 1.5 * Y[:, 1:2]
+    extra[::9, 2] = np.nan
+    half_known = np.where(rng.random((700, 3)) < [0.5, 0, 0], np.nan, Y[:700])
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def model(cls):
+        return LogitBoost(n_views=8).fit(cls.X[:700], cls.half_known, extra=cls.extra[:700])
+
+    def test_each_gets_a_calibrated_column(self, model):
+        probabilities, truth = model.predict_proba(self.X[700:], self.extra[700:]), self.Y[700:]
+        # The best possible are 0.92, 0.98 and 1.
+        assert (roc_auc_score(truth, probabilities, average=None) > [0.88, 0.96, 0.98]).all()
+        assert_allclose(probabilities.mean(axis=0), truth.mean(axis=0), atol=0.04)
+        for likely, had in zip(probabilities.T, truth.T, strict=True):
+            assert likely[likely > 0.5].mean() == pytest.approx(had[likely > 0.5].mean(), abs=0.1)
+        assert_array_equal(model.predict(self.X[700:], self.extra[700:]), probabilities > 0.5)
+
+    @pytest.mark.parametrize("index", range(3))
+    def test_the_terms_add_up_to_the_log_odds(self, model, index):
+        X, extra = self.X[700:720], self.extra[700:720]
+        sample, contrast = model._sample(X)[0], model.contrast(index)
+        windows = model.window_terms(sample, extra, contrast)
+        total = sum(each.amounts.reshape(-1, 20).sum(axis=0) for each in windows)
+        total += model.column_terms(sample, extra, contrast).sum(axis=1) + model.base_score(
+            contrast
+        )
+        assert model.term_shares_["trees"] > 0.1
+        assert_allclose(
+            1 / (1 + np.exp(-total)), model.predict_proba(X, extra)[:, index], rtol=1e-3
+        )
+
+    def test_a_saved_model_predicts_the_same_and_forgets_its_folds(self, model):
+        expected = model.predict_proba(self.X[:50], self.extra[:50])
+        loaded = pickle.loads(pickle.dumps(model))
+        assert_array_equal(loaded.predict_proba(self.X[:50], self.extra[:50]), expected)
+        assert b"xgboost" not in pickle.dumps(model) and not loaded.held_out_models()
+
+    def test_one_that_nobody_has_stays_unlikely(self):
+        Y = np.column_stack([self.Y[:120, 0], np.zeros(120), np.full(120, np.nan)])
+        model = LogitBoost(n_views=4).fit(self.X[:120], Y, extra=self.extra[:120])
+        assert model.predict_proba(self.X[700:], self.extra[700:])[:, 1:].max() < 0.01
+
+    def test_other_values_than_0_and_1_are_refused(self):
+        with pytest.raises(ValueError, match="0 and 1"):
+            LogitBoost().fit(self.X, 2 * self.Y)
+
+    def test_a_fit_can_be_cancelled_in_its_trees(self):
+        def progress(done):
+            reported.append(done)
+            if done > 0.6:
+                raise InterruptedError
+
+        reported = []
+        with pytest.raises(InterruptedError):
+            LogitBoost(n_views=2).fit(
+                self.X[:150], self.Y[:150], progress=progress, extra=self.extra[:150]
+            )
+        assert reported == sorted(reported) and reported[-1] < 0.7
+
+
+def test_held_out_models_know_nothing_of_their_patients():
+    shapes, y = noise(60)
+    patients = np.repeat(np.arange(60), 5)
+    X, y = shapes[patients] + noise(300, seed=1)[0] / 10, y[patients]
+    extra = shapes[patients, :3]
+    model = LogitBoost(n_views=6).fit(X, y, groups=patients, extra=extra)
+    held_out = np.full(300, np.nan)
+    for rows, fold in model.held_out_models():
+        assert len(rows) == 5 * len(set(patients[rows]))
+        held_out[rows] = fold.predict_proba(X[rows], extra[rows])[:, 1]
+    assert roc_auc_score(y, held_out) < 0.7 < roc_auc_score(y, model.predict_proba(X, extra)[:, 1])

@@ -11,6 +11,7 @@ _HOMES = {
     "AdaBoost": "boosting.voting.adaboost",
     "NeighborBoost": "boosting.voting.neighbor",
     "LogitBoost": "boosting.additive.logitboost",
+    "L2Boost": "boosting.additive.l2boost",
     "RegularizedNB": "bayes.estimator",
     "read_curves": "files.curves",
     "read_ecg": "files.recordings.reader",

@@ -21,6 +21,7 @@ OUTLINE_BINS, MOST_BINS = 64, 256  # of one channel, and of all
 # In multiples of the gap around an outlying training curve. Ordinary new curves stay under four.
 FADES_FROM, FADES_TO = 5, 10
 VIEWS, ANCHORS = 8, 16
+MEASURES = ("in place", "nearby", "anywhere", "count of matches")
 
 
 def reference_rows(rows: int) -> np.ndarray:
@@ -123,7 +124,7 @@ class Typicality(Stored):
         sample, classes, patients = self._training
         rng = np.random.default_rng(0)
         anchors = [
-            Anchors.cut(scan, sample, rng.integers(sample.size, size=ANCHORS), rng)
+            Anchors.cut(scan, sample, rng.integers(sample.size, size=ANCHORS), rng, MEASURES)
             for scan in spread_scans(sample, max(VIEWS, sample.channels), rng)
         ]
         features = _features(anchors, sample)

@@ -1,7 +1,7 @@
 """What a booster tells of its score, so that the score can be laid out along the curve."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,6 +33,21 @@ class Booster:
     history_: History
     separation_: np.ndarray  # (channels, derivatives, points): how a window shares out its term
     n_extra_: int = 0
+
+    def contrast(self: Any, index: int) -> np.ndarray:
+        """A column that sets the class `classes_[index]` against the mean of the others."""
+        if index not in self.class_order_:
+            raise ValueError("The model has seen no curve of this class.")
+        own = (self.class_order_ == index)[:, None]
+        return np.where(own, 1, -1 / (len(own) - 1))
+
+    def separation(self, index: int | None = None) -> np.ndarray:
+        """`separation_`, or that of one class or diagnosis where each has its own."""
+        return self.separation_
+
+    def columns(self, extra: Any, rows: int) -> np.ndarray:
+        """What the user gave beside the curves, checked and as floats."""
+        return np.empty((rows, 0))
 
     def window_terms(
         self, sample: CurveSample, extra: np.ndarray, contrasts: np.ndarray

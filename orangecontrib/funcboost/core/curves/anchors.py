@@ -1,16 +1,17 @@
-"""Anchors: stretches of training curves, and four distances from any curve to each."""
+"""Anchors: stretches of training curves, and how closely any curve matches each."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...saved import Stored
+from ...saved import State, Stored
 from .scans import Scan, rescale
 from .views import CurveSample
 
 REACHES = (0.03, 0.1, 0.2)  # how far a pattern may move, as shares of the grid
-MEASURES = ("in place", "nearby", "anywhere", "how often")
+# Distances, the first three of them least ones; then how far matches fall short of `close`, summed.
+MEASURES = ("in place", "nearby", "anywhere", "farthest", "matches nearby", "matches anywhere")
 BLOCK = 2**14  # windows whose distances stay in the processor's cache
 FLOOR = 0.1  # of the typical energy of a window
 MATCHING = (0.02, 0.25)  # the share of all windows that count as matches, from and to
@@ -23,10 +24,22 @@ class Anchors(Stored):
     shapes: np.ndarray  # a row each; its product with a window is their squared distance - `close`
     close: np.ndarray  # the squared distance under which a window counts as a match
     nearby: np.ndarray  # the places within reach, a column each; the middle one is the anchor's own
+    measures: tuple[str, ...]
+
+    VERSION = 2
+
+    @classmethod
+    def upgrade(cls, state: State, version: int) -> State:
+        return state | {"measures": ("in place", "nearby", "anywhere", "count of matches")}
 
     @classmethod
     def cut(
-        cls, scan: Scan, sample: CurveSample, rows: np.ndarray, rng: np.random.Generator
+        cls,
+        scan: Scan,
+        sample: CurveSample,
+        rows: np.ndarray,
+        rng: np.random.Generator,
+        measures: tuple[str, ...] = MEASURES,
     ) -> "Anchors":
         """One from each of these rows, at a random place."""
         windows, floor = scan.windows(sample, rows), 0.0
@@ -47,14 +60,15 @@ class Anchors(Stored):
         reach = max(1, round(share * sample.points / scan.stride))
         nearby = places + np.arange(-reach, reach + 1)[:, None]
         nearby = np.minimum(np.maximum(nearby, 0), scan.places - 1)
-        return cls(scan, floor, shapes, close, nearby)
+        return cls(scan, floor, shapes, close, nearby, measures)
 
     def __len__(self) -> int:
         return len(self.shapes)
 
     def __getitem__(self, which: np.ndarray) -> "Anchors":
-        parts = self.shapes[which], self.close[which], self.nearby[:, which]
-        return Anchors(self.scan, self.floor, *parts)
+        return replace(
+            self, shapes=self.shapes[which], close=self.close[which], nearby=self.nearby[:, which]
+        )
 
     def _gaps(self, sample: CurveSample) -> Iterator[tuple[slice, np.ndarray]]:
         """For a few curves at a time, (places, anchors, curves) squared distances less `close`."""
@@ -69,24 +83,38 @@ class Anchors(Stored):
 
     def measure(self, sample: CurveSample) -> np.ndarray:
         """(measures, anchors, curves)."""
-        measures = np.empty((len(MEASURES), len(self), sample.size), dtype=np.float32)
-        counter = np.min_scalar_type(self.scan.places)
-        each = np.arange(len(self))
+        values = np.empty((len(self.measures), len(self), sample.size), dtype=np.float32)
+        each, close = np.arange(len(self)), self.close[:, None]
         for block, gaps in self._gaps(sample):
             nearby = gaps[self.nearby, each]
-            measures[0, :, block] = nearby[len(nearby) // 2]
-            measures[1, :, block] = nearby.min(axis=0)
-            measures[2, :, block] = gaps.min(axis=0)
-            measures[3, :, block] = (gaps < 0).view(np.uint8).sum(axis=0, dtype=counter)
-        measures[:3] += self.close[:, None]
-        return np.sqrt(np.abs(measures, out=measures), out=measures)
+            found = {
+                "in place": nearby[len(nearby) // 2] + close,
+                "nearby": nearby.min(axis=0) + close,
+                "anywhere": gaps.min(axis=0) + close,
+                "farthest": gaps.max(axis=0) + close,
+            }
+            if "count of matches" in self.measures:
+                found["count of matches"] = (gaps < 0).sum(axis=0)
+            zeros = np.zeros_like(gaps[0])  # several times faster in `minimum` than a scalar
+            found["matches nearby"] = np.minimum(nearby, zeros, out=nearby).sum(axis=0)
+            found["matches anywhere"] = np.minimum(gaps, zeros, out=gaps).sum(axis=0)
+            values[..., block] = [found[name] for name in self.measures]
+        return np.sqrt(np.abs(values, out=values), out=values)
 
-    def matches(self, sample: CurveSample) -> np.ndarray:
-        """The place that each of `measure`'s values comes from: that of the best match."""
-        places = np.empty((len(MEASURES), len(self), sample.size), dtype=int)
+    def locate(self, sample: CurveSample) -> tuple[int, int, np.ndarray, np.ndarray]:
+        """The channel, derivative, starts and stops of the matches behind `measure`'s values."""
+        places = np.empty((len(self.measures), len(self), sample.size), dtype=int)
         each = np.arange(len(self))
-        places[0] = self.nearby[len(self.nearby) // 2, :, None]
         for block, gaps in self._gaps(sample):
-            places[1, :, block] = self.nearby[gaps[self.nearby, each].argmin(axis=0), each[:, None]]
-            places[2:, :, block] = gaps.argmin(axis=0)
-        return places
+            nearby = self.nearby[gaps[self.nearby, each].argmin(axis=0), each[:, None]]
+            found = {
+                "in place": self.nearby[len(self.nearby) // 2, :, None],
+                "nearby": nearby,
+                "matches nearby": nearby,
+                "farthest": gaps.argmax(axis=0),
+            }
+            best = gaps.argmin(axis=0)
+            for row, name in zip(places, self.measures, strict=True):
+                row[:, block] = found.get(name, best)
+        view = self.scan.view
+        return view.channel, view.order, *self.scan.extent(places)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
-from ...saved import Stored
+from ...saved import State, Stored
 from .views import QUANTUM, STEEPEST, CurveSample, Rows, View
 
 BINS = 9
@@ -13,6 +14,7 @@ BINS = 9
 KINDS = [(0, "raw"), (0, "scaled"), (1, "scaled"), (0, "centred"), (1, "raw"), (2, "scaled")]
 GOLDEN = (5**0.5 - 1) / 2
 SHORT_BIAS = 1.3  # above 1, short windows are drawn more often
+MOST_PLACES = 160
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,19 @@ class Scan(Stored):
     view: View
     scaled: bool
     places: int
+    stride: int  # points from one place to the next: half a bin, or whole bins
+
+    VERSION = 2
+
+    @classmethod
+    def upgrade(cls, state: State, version: int) -> State:
+        step = state["view"].step
+        return state | {"stride": step if step <= 3 else step // 2}
 
     @property
-    def stride(self) -> int:
-        return _stride(self.view.step)
+    def _grain(self) -> int:
+        """Every bin of every window starts at a multiple of so many points."""
+        return min(self.stride, self.view.step)
 
     def extent(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first point that the window covers at these places, and the one after the last."""
@@ -37,7 +48,7 @@ class Scan(Stored):
         view, series = self.view, self._series(sample, rows)
         down, across = series.strides
         size = view.bins, self.places, series.shape[1]
-        strides = view.step // self.stride * down, down, across
+        strides = view.step // self._grain * down, self.stride // self._grain * down, across
         taps = np.ndarray(size, series.dtype, series, strides=strides)
         windows = np.empty((view.bins + 2, *size[1:]), dtype=np.float32)
         shape = windows[:-2]
@@ -49,10 +60,10 @@ class Scan(Stored):
         return windows
 
     def _series(self, sample: CurveSample, rows: Rows) -> np.ndarray:
-        """The bin means, or their derivative, at every stride: a column for each curve."""
-        view, lag = self.view, self.view.step // self.stride
-        count = self.places + (view.bins + view.order - 1) * lag
-        first = view.start + self.stride * np.arange(count)
+        """The bin means, or their derivative, at every grain: a column for each curve."""
+        view, lag = self.view, self.view.step // self._grain
+        length = (self.places - 1) * self.stride + (view.bins + view.order - 1) * view.step
+        first = view.start + np.arange(0, length + 1, self._grain)
         first = np.minimum(np.maximum(first, 0), sample.points - view.step)
         last = first + view.step
         integral = sample.integral(view.channel, 0)[:, rows]
@@ -76,9 +87,11 @@ def rescale(windows: np.ndarray, floor: float) -> None:
     windows[:-2] *= np.sqrt(shrink, out=shrink)
 
 
-def _stride(step: int) -> int:
-    """Half a bin, but a whole one for short bins, whose many places take most of the time."""
-    return step if step <= 3 else step // 2
+def _stride(step: int, points: int) -> int:
+    """Half a bin, or whole bins where a window would have so many places that it is slow."""
+    if step > 3 and points <= step // 2 * MOST_PLACES:
+        return step // 2
+    return step * ceil(points / step / MOST_PLACES)
 
 
 def spread_scans(sample: CurveSample, count: int, rng: np.random.Generator) -> Iterator[Scan]:
@@ -92,10 +105,10 @@ def spread_scans(sample: CurveSample, count: int, rng: np.random.Generator) -> I
         longest = sample.points // (bins + order)
         size = ((offset + turn * GOLDEN + channel / sample.channels) % 1) ** SHORT_BIAS
         step = min(longest, int((sample.points / (bins + order) + 1) ** size))
-        step -= step % _stride(step)
+        stride = _stride(step, sample.points)
+        step -= step % min(stride, step)
         span = (bins + order) * step
-        stride = _stride(step)
         overhang = span // 2 // stride * stride
         places = -(-(sample.points - span + 2 * overhang) // stride) + 1
         view = View(channel, order, -overhang, bins, step, centred=form != "raw")
-        yield Scan(view, form == "scaled", places)
+        yield Scan(view, form == "scaled", places, stride)

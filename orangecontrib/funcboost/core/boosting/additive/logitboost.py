@@ -1,48 +1,99 @@
 """Functional LogitBoost (after Friedman, Hastie and Tibshirani 2000)."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from math import ceil
-from typing import Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import softmax
+from scipy import sparse
+from scipy.special import expit, softmax
 
+from ....saved import State
 from ...base import CurveClassifier, as_curves
-from ...curves.anchors import Anchors
-from ...curves.views import CurveSample
-from ...inputs import Progress, no_progress, part_of
+from ...inputs import Progress, no_progress
 from ...parameters import parameter
-from ...rows import LabelledRows, winners
-from ...validation.calibration import fit_calibration
-from ...validation.stopping import History, held_out_masks
 from ..separation import separation
-from ..terms import Booster, WindowTerms
-from .columns import as_columns
-from .features import Candidates
-from .newton import newton_rounds
-
-MOST_CURVES = 20_000  # a larger training set is sampled, with weights
-SHARING_CHANNELS = 8  # so many share one set of views
-MARGIN = 0.5  # by which fewer rounds must lower the summed Brier score; one bad miss costs 2
+from .booster import EARLY_STOPPING, QUICK, AdditiveBooster, TrainingData
+from .columns import ExtraColumns
+from .targets import Classes, Diagnoses
 
 
 @dataclass(eq=False, repr=False)
-class LogitBoost(CurveClassifier, Booster):
-    """Adds up distances to stretches of training curves, into the log odds of the classes."""
+class LogitBoost(CurveClassifier, AdditiveBooster):
+    """Boosted log odds of classes, or of several diagnoses, from curves and columns beside them.
 
-    n_rounds: int = parameter(5, "Most rounds", low=1, high=100)
-    n_views: int = parameter(
-        48, "Views of the curve", low=1, high=500, hint="More are slower, and a little steadier."
-    )
+    The log odds are a sum of three kinds of term: distances to stretches of training curves,
+    linear terms on the curve's points, and boosted trees. Held-out patients decide how much each
+    kind counts, and calibrate the probabilities. Every term belongs to a place on the curve or to
+    a column.
+
+    Parameters
+    ----------
+    n_rounds : int, default=5
+        The most rounds of boosting. Each takes in new features and refits all of them.
+    n_views : int, default=24
+        The windows that each member slides along the curve, for every eight channels.
+    balance_classes : bool, default=False
+        Give all classes the same weight. With several diagnoses, those who have one weigh as much
+        as those who do not.
+    early_stopping : bool, default=True
+        Keep fewer rounds where they do clearly better on held-out curves.
+    random_state : int or None, default=0
+    quick : bool, default=False
+        Fit anchors alone, and fewer of them.
+    grid : array of shape (points,), optional
+        Where the points lie. By default they are evenly spaced.
+
+    Attributes
+    ----------
+    classes_ : array
+        The classes; with several diagnoses, the numbers of their columns.
+    multilabel_ : bool
+        Whether it was given several diagnoses.
+    term_shares_ : dict
+        How much each kind of term counts.
+    history_ : History
+        The errors after each round, and how many rounds were kept.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from orangecontrib.funcboost.core import LogitBoost
+    >>> y = np.arange(80) % 2
+    >>> X = np.random.default_rng(0).normal(size=(80, 30))
+    >>> X[:, 10:15] += 3 * y[:, None]
+    >>> LogitBoost().fit(X[:40], y[:40]).score(X[40:], y[40:])
+    1.0
+    """
+
     balance_classes: bool = parameter(
         False,
         "Give all classes the same weight",
         hint="A rare class is then found more often, at the price of more false alarms.",
     )
-    early_stopping: bool = parameter(True, "Choose the number of rounds on held-out curves")
+    early_stopping: bool = parameter(True, EARLY_STOPPING)
     random_state: int | None = 0
+    quick: bool = parameter(False, "Quick fit", hint=QUICK)
+
+    VERSION = 3
+
+    @classmethod
+    def upgrade(cls, state: State, version: int) -> State:
+        state = state | {"quick": False}
+        if "terms_" in state:
+            columns = ExtraColumns(None, [None] * state["n_extra_"])
+            state |= {
+                "extra_columns_": columns,
+                "multilabel_": False,
+                "term_shares_": {"anchors": 1},
+            }
+        return super().upgrade(state, version) if version < 2 else state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
 
     def fit(
         self,
@@ -51,123 +102,112 @@ class LogitBoost(CurveClassifier, Booster):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         progress: Progress = no_progress,
-        extra: ArrayLike | None = None,
+        extra: Any = None,
     ) -> Self:
-        """`extra` holds numeric columns to use beside the curves, a row for each."""
-        sample, labelled, used = self._start_fit(X, y, sample_weight, groups)
-        columns = as_columns(extra, len(used))[used]
-        rng = np.random.default_rng(self.random_state)
-        if self.balance_classes:
-            labelled = labelled.weighted(labelled.weights / labelled.shares[labelled.codes])
-        if len(labelled) > MOST_CURVES:
-            labelled = labelled.at_most(MOST_CURVES, rng)
-            rows = np.flatnonzero(used)[labelled.rows]
-            sample, columns = self._sample(as_curves(X)[rows])[0], columns[labelled.rows]
-            labelled = replace(labelled, rows=np.arange(len(labelled)))
-        self.n_extra_, self.separation_ = columns.shape[1], separation(sample, labelled)
-        measuring = part_of(progress, 0, 0.5)
-        views = max(sample.channels, self.n_views * ceil(sample.channels / SHARING_CHANNELS))
-        candidates = Candidates(sample, columns, labelled, views, rng, measuring)
-        self._boost(candidates, labelled, part_of(progress, 0.5, 1))
+        """Learn from curves. Rows with no class, no weight or no values are left out.
+
+        Parameters
+        ----------
+        X : array of shape (rows, points) or (rows, channels, points)
+            The curves. NaN is a gap.
+        y : array of shape (rows,) or (rows, diagnoses)
+            The class of each curve, or a column of 0 and 1 for each of several diagnoses. There,
+            NaN means that it is not known.
+        sample_weight : array of shape (rows,), optional
+        groups : array of shape (rows,), optional
+            The patient of each curve. No inner fold splits a patient.
+        progress : callable, optional
+            Called with the share of the work that is done. It may raise to cancel the fit.
+        extra : array or data frame of shape (rows, columns), optional
+            Columns to use beside the curves: numbers, or categories such as sex. They may have
+            gaps.
+
+        Returns
+        -------
+        self
+        """
+        y = y.toarray() if sparse.issparse(y) else y  # type: ignore[union-attr]
+        shape = np.asarray(y).shape
+        self.multilabel_ = len(shape) == 2 and shape[1] > 1
+        start = self._start_diagnoses if self.multilabel_ else self._start_classes
+        self._boost(start(X, y, sample_weight, groups, extra), progress)
         return self
 
-    def _boost(self, candidates: Candidates, labelled: LabelledRows, progress: Progress) -> None:
-        masks = (
-            list(held_out_masks(labelled.codes, labelled.patients, self.random_state))
-            if self.early_stopping
-            else []
+    def _start_classes(self, X: Any, y: Any, weights: Any, groups: Any, extra: Any) -> TrainingData:
+        sample, labelled, used = self._start_fit(X, y, weights, groups)
+        targets = Classes(labelled.members * 1.0, labelled.weights[None], labelled.patients)
+        if self.balance_classes:
+            targets = targets.weighted(1 / labelled.shares[labelled.codes])
+        return self._training_data(as_curves(X), used, sample, targets, extra)
+
+    def _start_diagnoses(
+        self, X: Any, y: Any, weights: Any, groups: Any, extra: Any
+    ) -> TrainingData:
+        curves = self._checked_curves(X)
+        answers = _as_answers(y, len(curves))
+        known = ~np.isnan(answers)
+        sample, weights, patients, used = self._training_curves(
+            curves, known.any(axis=0), weights, groups
         )
-        runs, held_scores = len(masks) + 1, []
-        for run, held in enumerate([*masks, np.zeros(len(labelled), dtype=bool)]):
-            # An anchor cut from a held-out patient would know that patient.
-            allowed = ~np.isin(candidates.patients, labelled.patients[held])
-            learned, rounds = labelled.weighted(labelled.weights * ~held), []
-            for step, scores in newton_rounds(candidates.values, learned, allowed, self.n_rounds):
-                rounds.append((step, scores))
-                progress((run + len(rounds) / self.n_rounds) / runs)
-            held_scores.append([scores[:, held] for _, scores in rounds])
-        training = np.array([labelled.error(winners(scores)) for _, scores in rounds])
-        held_out = [labelled[held] for held in masks]
-        self.history_, sharpness = _judge(training, np.concatenate(held_scores, 2), held_out)
-        last = rounds[self.history_.kept - 1][0].sharpened(sharpness)
-        self.terms_, self.intercepts_ = candidates.terms(last), last.intercepts
+        targets = Diagnoses(np.nan_to_num(answers[:, used]), known[:, used] * weights, patients)
+        shares = targets.mean(targets.values)
+        if not (targets.mean((targets.values - shares) ** 2) > 1e-300).any():
+            raise ValueError("Learning needs curves both with and without a diagnosis.")
+        self.classes_ = self.class_order_ = np.arange(len(answers))
+        self.shares_ = shares[:, 0].clip(0, 1)
+        if self.balance_classes:
+            targets = targets.weighted(1 / np.abs(1 - targets.values - shares).clip(1e-9))
+        data = self._training_data(curves, used, sample, targets, extra)
+        each = (data.targets.labelled(output) for output in self.classes_)
+        self.separations_ = np.array([separation(data.sample, own) for own in each], np.float16)
+        return data
 
-    def predict_proba(self, X: ArrayLike, extra: ArrayLike | None = None) -> np.ndarray:
-        """A curve with no observed point gets the class shares of the training data."""
-        sample, usable = self._sample(X)
-        columns = self.columns(extra, len(usable))[usable]
-        scores = np.repeat(self.intercepts_[:, None], sample.size, axis=1)
-        for terms in self.terms_:
-            scores += terms.scores(sample, columns)
-        return self._by_class(softmax(scores, axis=-2), sample, usable)
+    def predict_proba(self, X: ArrayLike, extra: Any = None) -> np.ndarray:
+        """The probability of each class or diagnosis.
 
-    def predict(self, X: ArrayLike, extra: ArrayLike | None = None) -> np.ndarray:
-        return self._likeliest(self.predict_proba(X, extra))
+        An empty or very strange curve gets their shares in the training data.
 
-    def columns(self, extra: ArrayLike | None, rows: int) -> np.ndarray:
-        """`extra`, checked against what the model was trained with."""
-        columns = as_columns(extra, rows)
-        if columns.shape[1] != self.n_extra_:
-            raise ValueError(
-                f"The model was trained with {self.n_extra_} column(s) beside the curve, but got "
-                f"{columns.shape[1]}."
-            )
-        return columns
+        Parameters
+        ----------
+        X : array of shape (rows, points) or (rows, channels, points)
+        extra : array or data frame of shape (rows, columns), optional
+            The columns that `fit` was given.
 
-    def window_terms(
-        self, sample: CurveSample, extra: np.ndarray, contrasts: np.ndarray
-    ) -> Iterator[WindowTerms]:
-        for terms in self.terms_:
-            if isinstance(anchors := terms.anchors, Anchors):
-                slopes = np.einsum("cma,cn->man", terms.slopes, contrasts)
-                amounts = slopes * terms.features(sample, extra)
-                start, stop = anchors.scan.extent(anchors.matches(sample))
-                view = anchors.scan.view
-                yield WindowTerms(view.channel, view.order, start, stop, amounts)
+        Returns
+        -------
+        array of shape (rows, classes) or (rows, diagnoses)
+        """
+        scores, sample, usable = self._scores(X, extra)
+        if self.multilabel_:
+            return self._faded(expit(scores), self.shares_, sample, usable)
+        return self._by_class(softmax(scores, axis=0), sample, usable)
 
-    def column_terms(
-        self, sample: CurveSample, extra: np.ndarray, contrasts: np.ndarray
-    ) -> np.ndarray:
-        parts = np.zeros((sample.size, self.n_extra_))
-        for terms in self.terms_:
-            if not isinstance(terms.anchors, Anchors):
-                parts[:, terms.anchors.column] += (terms.scores(sample, extra) * contrasts).sum(0)
-        return parts
+    def predict(self, X: ArrayLike, extra: Any = None) -> np.ndarray:
+        """The likeliest class of each curve, or 1 for each diagnosis that is likelier than not."""
+        probabilities = self.predict_proba(X, extra)
+        return (probabilities > 0.5) * 1 if self.multilabel_ else self._likeliest(probabilities)
 
-    def base_score(self, contrasts: np.ndarray) -> np.ndarray:
-        return self.intercepts_ @ contrasts
+    def contrast(self, index: int) -> np.ndarray:
+        if self.multilabel_:
+            return np.eye(len(self.classes_))[:, [index]]
+        return super().contrast(index)
+
+    def separation(self, index: int | None = None) -> np.ndarray:
+        return (
+            self.separation_ if index is None or not self.multilabel_ else self.separations_[index]
+        )
 
     @property
     def is_calibrated(self) -> bool:
         return len(self.history_.held_out) > 0
 
-    def summary(self) -> dict[str, str]:
-        return self.history_.summary()
 
-
-def _judge(
-    training: np.ndarray, scores: np.ndarray, folds: list[LabelledRows]
-) -> tuple[History, float]:
-    """How many rounds to keep, and the factor that calibrates their scores."""
-    count = len(training)
-    if not folds:
-        reason = "No curves were held out to choose the number of rounds."
-        return History(training, np.empty(0), None, count, reason), 1.0
-    held = LabelledRows.joined(folds)
-    sharpness = np.array(
-        [fit_calibration(each, held.codes, held.weights, intercepts=False)[0] for each in scores]
-    )
-    brier = ((softmax(scores * sharpness[:, None, None], axis=-2) - held.members) ** 2).sum(axis=1)
-    gains = (brier[-1] - brier) * held.weights / held.weights.mean()
-    evidence = [each.sum() - _luck_of_patients(each, held.patients) for each in gains]
-    kept = int(np.argmax(evidence)) + 1 if max(evidence) > MARGIN else count
-    reason = "Fewer rounds did not do clearly better on held-out curves."
-    if kept < count:
-        reason = "More rounds made the probabilities worse on held-out curves."
-    errors = np.array([held.error(winners(each)) for each in scores])
-    return History(training, errors, None, kept, reason), float(sharpness[kept - 1])
-
-
-def _luck_of_patients(gains: np.ndarray, patients: np.ndarray) -> float:
-    """Two standard errors of the summed gains, from a patient's curves going the same way."""
-    return 2 * np.sqrt(max(0, (np.bincount(patients, gains) ** 2).sum() - gains @ gains))
+def _as_answers(y: Any, rows: int) -> np.ndarray:
+    """(diagnoses, rows) of 0, 1 and NaN."""
+    frame = pd.DataFrame(y)
+    if len(frame) != rows:
+        raise ValueError(f"Expected {rows} rows of diagnoses, but got shape {frame.shape}.")
+    yes, unknown = frame.isin([1]).to_numpy(), frame.isna().to_numpy()
+    if not (yes | unknown | frame.isin([0]).to_numpy()).all():
+        raise ValueError("Several diagnoses must be columns of 0 and 1, with NaN where not known.")
+    return np.where(unknown, np.nan, yes).T

@@ -1,0 +1,73 @@
+"""How much each kind of term counts, as held-out curves decide."""
+
+from typing import Protocol
+
+import numpy as np
+from scipy.optimize import Bounds, minimize
+
+from .sums import Sum
+from .targets import Targets
+
+CAUTION = 4.0  # the log likelihood that it takes to move a whole share from its expected value
+LEAST_WEIGHT = 1e-3  # of the first kind, so that useless scores still keep their order
+
+
+class Fit(Protocol):
+    """One kind of term, fitted to all curves and without each fold."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def expected_share(self) -> float:
+        """Before any curve is seen, and relative to the other kinds."""
+
+    @property
+    def scores(self) -> np.ndarray:
+        """Each curve's, from the model that did not learn from it."""
+
+    def model(self, fold: int | None) -> Sum:
+        """Without this fold; with None, from all curves."""
+
+
+def blend(
+    scores: np.ndarray, expected: np.ndarray, targets: Targets
+) -> tuple[np.ndarray, np.ndarray]:
+    """A factor for each kind's `scores`, and its share of their spread: (kinds, groups, 1) each.
+
+    They minimise the loss, with a penalty on shares that stray from the `expected` ones.
+    """
+    kinds, groups = len(scores), len(targets.weights)
+    expected = (expected / expected.sum())[:, None, None]
+    baseline, dispersion = targets.baseline(), targets.dispersion(scores)
+    scores = scores - targets.mean(scores)
+    spreads = np.sqrt([targets.by_group(targets.mean(each**2)) for each in scores]) + 1e-9
+    scores /= spreads
+    # Each group's loss is divided by its curvature, so that rare and common diagnoses settle alike.
+    curvature = targets.curvature(targets.predictions(baseline), scores[0]) * targets.weights
+    scale = 1 / (curvature.sum(axis=1, keepdims=True) / dispersion + 1)
+
+    def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = point[: kinds * groups].reshape(kinds, groups, 1)
+        total = baseline + point[kinds * groups :, None] + (weights * scores).sum(axis=0)
+        shares = weights / weights.sum(axis=0)
+        strayed = shares - expected
+        loss = (targets.loss(total) * targets.weights).sum(axis=1, keepdims=True) / dispersion
+        loss += CAUTION * (strayed**2).sum(axis=0) / 2
+        pull = targets.pull(total) / dispersion
+        along = [targets.by_group(np.einsum("ij,ij->i", pull, each)[:, None]) for each in scores]
+        slopes = CAUTION * (strayed - (strayed * shares).sum(axis=0)) / weights.sum(axis=0) - along
+        return (loss * scale).sum(), np.append(slopes * scale, -pull.sum(axis=1) * scale[:, 0])
+
+    start = np.append(np.repeat(expected, groups), np.zeros(len(baseline)))
+    lowest = np.repeat([LEAST_WEIGHT, 0, -np.inf], [groups, (kinds - 1) * groups, len(baseline)])
+    best = minimize(
+        objective,
+        start,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=Bounds(lowest),
+        options={"maxiter": 40},
+    )
+    weights = best.x[: kinds * groups].reshape(kinds, groups, 1)
+    return weights / spreads, weights / weights.sum(axis=0)
