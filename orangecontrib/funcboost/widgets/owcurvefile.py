@@ -1,16 +1,11 @@
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import (
-    QFileDialog,
-    QFormLayout,
-    QTableWidget,
-    QTableWidgetItem,
-    QTabWidget,
-)
+from AnyQt.QtWidgets import QFileDialog, QFormLayout, QTabWidget
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -18,21 +13,27 @@ from Orange.widgets.widget import Msg, Output
 
 from ..adapters.curves.files import curves_to_table
 from ..adapters.curves.groups import CurveGroups
+from ..adapters.patients import patient_ids
 from ..adapters.tables import listed
 from ..core.files.curves import Curves, LayoutError, Reading, read_curves
+from ..core.files.layouts.guess import LAYOUTS
+from ..core.files.layouts.headings import ROLES
 from ..core.files.samples import CREDITS, SAMPLES, read_sample, simulated_bridges
 from ..core.inputs import Progress, part_of
 from .plots.curves import CurvePlot
 from .shared.background import BackgroundWidget
+from .shared.cells import CellMarker
 from .shared.choice import NameChoice
 from .shared.controls import text_label
 from .shared.paths import resolved_path, stored_path
 from .shared.reading import ReadingForm
-from .shared.recordings import RecordingsWidget
 from .shared.report import plain
 
-FILES = "Curves (*.csv *.tsv *.txt *.tab *.dat *.ts *.gz *.xlsx *.xlsm *.xls);;All files (*)"
-NO_CLASS = "(no class)"
+FILES = (
+    "All files (*);;Text and Excel (*.csv *.tsv *.txt *.tab *.dat *.ts *.gz *.xlsx *.xlsm *.xls)"
+)
+NO_CLASS, NO_PATIENT = "(no class)", "(each curve is another)"
+CLASSES, NUMBER = "Classes", "A number"
 
 
 @dataclass(frozen=True)
@@ -40,21 +41,29 @@ class Loaded:
     curves: Curves
     table: Table
     groups: CurveGroups
+    patients: str  # what was taken for them, in words
 
 
-def load(chosen: dict[str, Any], paths: list[Path], progress: Progress) -> Loaded:
-    source, column = chosen["source"], chosen["class_column"]
-    class_column = {"": None, NO_CLASS: ""}.get(column, column)
+def load(source: str, paths: list[Path], options: dict[str, Any], progress: Progress) -> Loaded:
     if source == "file":
-        options = chosen["options"]
-        reading = part_of(progress, 0, 0.9)
-        curves = read_curves(paths, class_column=class_column, progress=reading, **options)
+        curves = read_curves(paths, progress=part_of(progress, 0, 0.9), **options)
     elif source == "bridges":
-        curves = simulated_bridges(chosen["bridges"], chosen["seed"])
+        curves = simulated_bridges(**options)
     else:
-        curves = read_sample(source, class_column)
+        curves = read_sample(source, **options)
     table = curves_to_table(curves, paths[0].stem if source == "file" else SAMPLES[source])
-    return Loaded(curves, table, CurveGroups.of(table, progress=part_of(progress, 0.9, 1)))
+    groups = CurveGroups.of(table, progress=part_of(progress, 0.9, 1))
+    return Loaded(curves, table, groups, _patients_text(table, curves.patient_column))
+
+
+def _patients_text(table: Table, column: str | None) -> str:
+    ids = patient_ids(table)
+    unknown = len(table) if ids is None else list(ids).count(None)
+    count = unknown + len(set(() if ids is None else ids) - {None})
+    if not column:
+        copies = f", but for {len(table) - count:,} exact copies" if count < len(table) else ""
+        return f"no column names them, so each curve was taken as another patient{copies}"
+    return f"{count:,}, told by '{column}'" + (f" ({unknown:,} with no id)" if unknown else "")
 
 
 class OWCurveFile(BackgroundWidget):
@@ -71,12 +80,15 @@ class OWCurveFile(BackgroundWidget):
 
     class Warning(BackgroundWidget.Warning):
         notes = Msg("{}")
-        several_rows = RecordingsWidget.Warning.several_rows
 
+    settings_version = 2
     source = Setting("tecator", schema_only=True)
-    paths: list[str] = Setting([], schema_only=True)  # several for a file a channel
+    paths: list = Setting([], schema_only=True)  # several for a file a channel
     options: dict[str, Any] = Setting({}, schema_only=True)  # those that the user overruled
-    class_column = Setting("", schema_only=True)  # "" for automatic
+    marks: dict[str, Any] = Setting({}, schema_only=True)  # on the file's cells
+    class_column = Setting("", schema_only=True)  # "" for automatic, as in the next two
+    target_kind = Setting("", schema_only=True)
+    patient_column = Setting("", schema_only=True)
     bridges = Setting(200)
     seed = Setting(0)
 
@@ -86,29 +98,43 @@ class OWCurveFile(BackgroundWidget):
         self.loaded: Loaded | None = None
         self.columns: list[str] = []
         self._add_source_box()
-        self.form = ReadingForm(self.options, self.reload)
+        self.form = ReadingForm(self.options, self.reload, LAYOUTS)
         self.form_box = gui.vBox(self.controlArea, "Read as")
         self.form_box.layout().addWidget(self.form)
         # The control area does not widen when the form appears.
         self.origin.setMinimumWidth(self.form.widest)
-        box = gui.vBox(self.controlArea, "Class")
-        self.class_choice = NameChoice(self._class_chosen)
-        box.layout().addWidget(self.class_choice)
+        self._add_columns_box()
         gui.rubber(self.controlArea)
 
         self.plot = CurvePlot()
-        self.cells = QTableWidget(editTriggers=QTableWidget.NoEditTriggers)
+        self.marker = CellMarker(self.marks, ROLES, self._marked)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.plot, "Curves")
-        self.tabs.addTab(self.cells, "First cells")
-        self.mainArea.layout().addWidget(self.tabs)
+        self.tabs.addTab(self.marker, "Cells")
+        self.mainArea.layout().addWidget(self.tabs, stretch=1)
         self.channel_choice = NameChoice(lambda _: self._draw())
         self.tabs.setCornerWidget(self.channel_choice)
         self.about = text_label(self.mainArea)
         self.reload()
 
+    @classmethod
+    def migrate_settings(cls, settings: dict[str, Any], version: int) -> None:
+        if version < 2 and settings.get("class_column"):  # numbers too were read as classes
+            settings["target_kind"] = CLASSES
+
     def sizeHint(self) -> QSize:
-        return QSize(790, 540)
+        return QSize(980, 600)
+
+    def _add_columns_box(self) -> None:
+        form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
+        self.columns_box = gui.widgetBox(self.controlArea, "Columns", orientation=form)
+        self.class_choice = NameChoice(partial(self._chosen, "class_column"))
+        self.kind_choice = NameChoice(partial(self._chosen, "target_kind"))
+        self.patient_choice = NameChoice(partial(self._chosen, "patient_column"))
+        self.patient_choice.setToolTip("Curves of one patient or sample stay together in a test")
+        form.addRow("Target:", self.class_choice)
+        form.addRow("It holds:", self.kind_choice)
+        form.addRow("Patient:", self.patient_choice)
 
     def _add_source_box(self) -> None:
         box = gui.vBox(self.controlArea, "Source")
@@ -161,7 +187,8 @@ class OWCurveFile(BackgroundWidget):
         files = [Path(path).absolute() for path in paths]
         if not self.files or files[0].name != self.files[0].name:  # not just moved
             self.options.clear()
-            self.class_column = ""
+            self.marks.clear()
+            self._forget_columns()
         self.files = files
         self.paths = [stored_path(self, file) for file in files]
         self.set_source("file")
@@ -172,12 +199,25 @@ class OWCurveFile(BackgroundWidget):
 
     def set_source(self, source: str) -> None:
         if source != self.source:
-            self.source, self.class_column = source, ""
+            self.source = source
+            self._forget_columns()
         self.columns = []
+        self.tabs.setCurrentWidget(self.plot)
         self.reload()
 
-    def _class_chosen(self, name: str) -> None:
-        self.class_column = name
+    def _forget_columns(self) -> None:
+        self.class_column = self.target_kind = self.patient_column = ""
+
+    def _chosen(self, setting: str, name: str) -> None:
+        if setting == "class_column":
+            self.target_kind = ""
+        setattr(self, setting, name)
+        self.reload()
+
+    def _marked(self) -> None:
+        roles = self.marks.get("roles", {}).values()
+        self.class_column = "" if "class" in roles else self.class_column
+        self.patient_column = "" if "patient" in roles else self.patient_column
         self.reload()
 
     def reload(self) -> None:
@@ -186,59 +226,75 @@ class OWCurveFile(BackgroundWidget):
         self.file_buttons.setVisible(own and bool(self.files))
         self.form_box.setVisible(own)
         self.simulation.setVisible(self.source == "bridges")
-        self.class_choice.setEnabled(self.source != "bridges")
+        self.columns_box.setEnabled(self.source != "bridges")
         self.origin.setText(self._origin())
-        self.origin.setToolTip("".join(f"<p>{plain(file)}</p>" for file in self.files) * own)
+        self.origin.setToolTip("".join(f"<p>{plain(file)}</p>" for file in self.files if own))
         self.Warning.clear()
         if own and not self.files:
             self.cancel()
             self.on_done(None)
         else:
-            chosen = {
-                name: getattr(self, name) for name in ("source", "class_column", "bridges", "seed")
-            }
-            self.compute(load, chosen | {"options": dict(self.options)}, self.files)
+            self.compute(load, self.source, self.files, self._arguments())
+
+    def _arguments(self) -> dict[str, Any]:
+        if self.source == "bridges":
+            return {"count": self.bridges, "seed": self.seed}
+        chosen = {
+            "class_column": {"": None, NO_CLASS: ""}.get(self.class_column, self.class_column),
+            "numeric": {CLASSES: False, NUMBER: True}.get(self.target_kind),
+            "patient_column": {"": None, NO_PATIENT: ""}.get(
+                self.patient_column, self.patient_column
+            ),
+        }
+        if self.source == "file":
+            chosen |= self.options | {"marks": deepcopy(self.marks)}
+        return chosen
 
     def _origin(self) -> str:
         if self.source != "file":
             return CREDITS.get(self.source, "")
         return "\n".join(file.name for file in self.files) or "Choose a file or a folder."
 
-    def on_exception(self, ex: Exception) -> None:
+    def on_exception(self, ex: BaseException) -> None:
         super().on_exception(ex)
         self.about.setText(str(ex))  # the status bar cuts long advice short
-        if isinstance(ex, LayoutError):
+        if isinstance(ex, LayoutError) and ex.reading.table:
             self._show_reading(ex.reading)
-            self.tabs.setCurrentWidget(self.cells)
+            self.tabs.setCurrentWidget(self.marker)
 
     def on_done(self, loaded: Loaded | None) -> None:
-        self.loaded, guess = loaded, ""
-        if loaded:
-            curves = loaded.curves
-            self.columns = [curves.class_column or "", *curves.other]
-            guess = "" if self.class_column else f" ({curves.class_column or 'none'})"
-            self.Warning.notes(" ".join(curves.notes[:10]), shown=bool(curves.notes))
-            folded = len(loaded.table.domain.metas) > len(curves.other.columns)
-            self.Warning.several_rows(shown=folded)
-            self.tabs.setCurrentWidget(self.plot)
-        self.class_choice.offer(f"Automatic{guess}", [*self.columns, NO_CLASS], self.class_column)
+        self.loaded = loaded
+        notes = loaded.curves.notes if loaded else ()
+        self.Warning.notes(" ".join(notes[:10]), shown=bool(notes))
+        self._offer_columns(loaded.curves if loaded else None)
         self._show_reading(loaded.curves.reading if loaded else Reading())
         facts = [f"{label}: {text}." for label, text in self._facts()]
-        self.about.setText("\n".join([" ".join(facts), *(curves.notes[:4] if loaded else ())]))
+        self.about.setText("\n".join([" ".join(facts), *notes[:4]]))
         channels = loaded.groups.channels if loaded else ("",)
         self.channel_choice.offer(channels[0], channels[1:], "")
         self.channel_choice.setVisible(len(channels) > 1)
         self._draw()
         self.Outputs.data.send(loaded.table if loaded else None)
 
+    def _offer_columns(self, curves: Curves | None) -> None:
+        target = kind = patient = None
+        if curves:
+            self.columns = [curves.class_column or "", *curves.other]
+            target, patient = curves.class_column or "none", curves.patient_column or "none"
+            if curves.labels is not None:
+                kind = (NUMBER if curves.labels.dtype.kind == "f" else CLASSES).lower()
+        for choice, found, names, chosen in (
+            (self.class_choice, target, [*self.columns, NO_CLASS], self.class_column),
+            (self.kind_choice, kind, [CLASSES, NUMBER], self.target_kind),
+            (self.patient_choice, patient, [*self.columns, NO_PATIENT], self.patient_column),
+        ):
+            choice.offer(f"Auto: {found}" if found and not chosen else "Automatic", names, chosen)
+
     def _show_reading(self, reading: Reading) -> None:
-        self.form.show_reading(reading)
-        self.tabs.setTabEnabled(1, bool(reading.corner))
-        self.cells.setRowCount(len(reading.corner))
-        self.cells.setColumnCount(max(map(len, reading.corner), default=0))
-        for row, cells in enumerate(reading.corner):
-            for column, cell in enumerate(cells):
-                self.cells.setItem(row, column, QTableWidgetItem(cell[:100]))
+        self.form.show_file(reading.table, reading.layout)
+        shown = reading.table if self.source == "file" else None
+        self.marker.show_file(shown, reading.block)
+        self.tabs.setTabEnabled(1, shown is not None or self.tabs.currentWidget() is self.marker)
 
     def _draw(self) -> None:
         self.plot.reset()
@@ -249,12 +305,16 @@ class OWCurveFile(BackgroundWidget):
         if not self.loaded:
             return []
         curves, groups = self.loaded.curves, self.loaded.groups.groups
+        span = f"{curves.grid[0]:g} to {curves.grid[-1]:g} {curves.axis.unit}".strip()
+        sizes = [f"{group.name[:30]} ({len(group.rows):,})" for group in groups if group.name]
+        numeric = self.loaded.table.domain.has_continuous_class
         facts = {
             "Curves": f"{len(curves.values):,}",
-            "Grid": f"{len(curves.grid):,} points, {curves.grid[0]:g} to {curves.grid[-1]:g}",
+            "Grid": f"{len(curves.grid):,} points, {span}",
             "Channels": listed(curves.channels, 3),
-            "Classes": listed([f"{g.name[:30]} ({len(g.rows):,})" for g in groups if g.name], 4),
-            "Patients in": curves.patient_column,
+            "Classes": "" if numeric else listed(sizes, 4),
+            "Numeric target": curves.class_column if numeric else "",
+            "Patients": self.loaded.patients,
             "Kept as metas": listed([name[:30] for name in curves.other], 4),
         }
         return [(label, text) for label, text in facts.items() if text]
@@ -262,7 +322,7 @@ class OWCurveFile(BackgroundWidget):
     def send_report(self) -> None:
         own = self.source == "file"
         source = (
-            [("File", self._origin()), *self.form.report_rows()]
+            [("File", self._origin()), *self.form.report_rows(), *self.marker.report_rows()]
             if own
             else [(SAMPLES[self.source], self._origin())]
         )

@@ -1,4 +1,4 @@
-"""Rows and columns that stand among curves but are none: totals, means, and a plate's temperature."""
+"""What stands among curves but is none: totals, means, and a plate's temperature."""
 
 import re
 from collections.abc import Iterable

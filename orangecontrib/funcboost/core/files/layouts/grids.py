@@ -23,8 +23,9 @@ def find_channels(names: Sequence[str], decimal: str) -> dict[str, Points]:
         return {"": times}
     # In `lead2_850 cm-1` the grid value is the number that varies most.
     numbers = [list(_NUMBER.finditer(name)) for name in _with_plain_numbers(names, decimal)]
-    readings = [_in_one_unit(_families(numbers, which), names) for which in range(3)]
-    families = max(readings, key=lambda found: max(map(len, found.values()), default=0))
+    choices = (0, 1, -1) if max(map(len, numbers), default=0) > 1 else (0,)
+    readings = [_in_one_unit(_families(numbers, which), names) for which in choices]
+    families = max(readings, key=lambda found: sum(len(each) ** 2 for each in found.values()))
     bare = families.get(("", ""), {})
     if len(bare) > 1:  # the unit may stand on some columns only
         for (prefix, suffix), points in families.items():
@@ -100,7 +101,7 @@ def _families(numbers: list[list[re.Match]], which: int) -> Families:
     families: Families = defaultdict(dict)
     spelling: dict[tuple[str, str], tuple[str, str]] = {}
     for place, found in enumerate(numbers):
-        if len(found) > which:
+        if len(found) > max(which, 0):
             number = found[which]
             prefix = number.string[: number.start()].strip(_PUNCTUATION)
             suffix = number.string[number.end() :].strip(_PUNCTUATION)

@@ -60,7 +60,9 @@ def read_long(block: Block, progress: Progress) -> RawCurves:
     steady = {column: _per_curve(cells, curve) for column, cells in points.items()}
     numbers = [c for c in points if c not in (*_texts(points), *keys) and not block.role(c)]
     measured = block.having("value", []) or [
-        c for c in numbers if steady[c] is None or is_named(names[c], VALUE)
+        c
+        for c in numbers
+        if is_named(names[c], VALUE) or steady[c] is None and not is_named(names[c], _REPEAT)
     ]
     count = (curve.max() + 1) * len(slots)
     if not measured or count >= len(points):

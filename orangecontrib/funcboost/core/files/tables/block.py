@@ -34,6 +34,7 @@ class Block:
     table: TableFile
     marks: Marks
     start: int
+    stop: int | None  # None if the block may go on below the rows that were looked at
     header: int | None
     left: int
     names: Row  # "" where a column has none
@@ -124,9 +125,9 @@ def find_block(table: TableFile, marks: Marks | None = None) -> Block:
         return (row + [""] * (width - len(row)))[margin:width]
 
     head_rows = [shaped(names if row == header else rows[row]) for row in heads]
-    return Block(
-        table, marks, start, header, left + margin, shaped(names), head_rows, [*map(shaped, body)]
-    )
+    stop = data[-1] + 1 if data and any(rows[data[-1] + 1 :]) else bottom
+    names, body = shaped(names), list(map(shaped, body))
+    return Block(table, marks, start, stop, header, left + margin, names, head_rows, body)
 
 
 def _cut(row: Row, left: int, right: int | None) -> Row:
@@ -195,7 +196,7 @@ def _header_among(rows: list[Row], data: list[int]) -> int | None:
         cells = rows[row][:100] + rows[row][100:][-50:]
         others = [rows[other] for other in data[:20] if rows[other] != rows[row] and other > row]
         numbers = as_numbers([cells])[0]
-        runs = is_monotone(numbers)
+        runs = is_monotone(numbers) and np.isfinite(numbers).sum() > (1 if row == 0 else 3)
         under_names = row == data[0] and row > 0 and len(rows[row - 1]) >= len(rows[row])
         for place in (i for i, cell in enumerate(cells) if is_word(cell)):
             column = place if place < 100 else place - len(cells) + len(rows[row])
