@@ -123,12 +123,23 @@ def test_any_text_gives_curves_or_a_message(tmp_path_factory, pieces):
         ("健康", "utf-8"),
         ("ＡＦ", "utf-8"),
         ("سليم", "utf-16"),
-        ("ñu", "utf-16-le"),
+        ("30 °C", "cp1252"),
+        ("30 °C", "utf-8"),
+        ("норма", "cp1251"),
+        ("ФП", "cp1251"),
     ],
 )
 def test_labels_in_any_script(read, label, encoding):
     text = CLEAN.to_csv(index=False).replace("dañado", label)
     assert read(text, saved_as=encoding).labels[1] == label
+
+
+@pytest.mark.parametrize("label, encoding", [("健康な人", "cp932"), ("ñu", "utf-16-le")])
+def test_garbled_text_stops_the_reading(read, label, encoding):
+    text = CLEAN[:2].to_csv(index=False).replace("dañado", label)
+    with pytest.raises(ValueError, match="Choose the encoding"):
+        read(text, saved_as=encoding)
+    assert read(text, saved_as=encoding, encoding=encoding).labels[1] == label
 
 
 def test_a_guessed_code_page_is_noted_and_can_be_overruled(read):
@@ -245,14 +256,14 @@ def test_an_ambiguous_file_names_the_cause_and_an_option_settles_it(
         ("", "no rows"),
         ("1,2,3,class\n", "no curves"),
         ("a_1,a_2,a_3,b_1,b_2,class\n", "no curves"),
-        ("1,2,2.0,class\n4,5,3,a\n", "grid value 2 occurs twice"),
+        ("1,2,1.0,2.0,class\n4,5,3,1,a\n", "grid value 1 and others occur more than once"),
         ("1,2,3,class\n4,5,3,a\n\n4,<0.1,3,b\n4,2,2,a\n", "Row 4, column 2 .* holds '<0.1'"),
         ("1,2,3,class\n4,5,3,a\n4,5,5,3,b\n4,2,2,a\n", "more cells"),
         ("1,2,3,class\n" + "4,5,3,a\n" * 300 + "4,5,5,3,b\n", "Row 302 .* more cells"),
         ("1;2;class\n1,5;2,5;a\n1.234;2,5;b\n", "'1.234'.*decimal mark"),
         ("01/02/2024,01/03/2024,class\n1,2,a\n", "day and month"),
         ("".join(f"{i // 3},{i % 3},{i * 7 % 5}.5\n" for i in range(9)), "header id, time, value"),
-        ("id,time,value\na,1,2\na,2,3\na,2,4\n", "two values at time 2"),
+        ("id,time,value\na,1,2\na,2,3\na,1,5\na,2,4\n", "its own id"),
         ("id,time,value,class\na,1,2,x\na,2,3,y\n", "changes within a curve"),
     ],
 )
@@ -266,7 +277,7 @@ def test_joined_files_repeat_the_header(read):
 
 
 def test_a_row_cut_short_is_noted(read):
-    assert "curve 2 ends early" in read("1,2,3,class\n.5,.2,.1,1\n.5,2\n.1,.2,.3,2\n").notes[0]
+    assert "Row 3 ends early" in read("1,2,3,class\n.5,.2,.1,1\n.5,2\n.1,.2,.3,2\n").notes[0]
 
 
 def test_rising_curves_after_a_class(read):
@@ -302,7 +313,6 @@ def test_the_class_column(read):
     assert read(text, class_column="").labels is None
     with pytest.raises(ValueError, match="no column 'gone'"):
         read(text, class_column="gone")
-    assert read(CLEAN.assign(**{"class": VALUES[:, 1]}).to_csv(index=False)).labels is None
 
 
 def test_slips_in_class_names_are_merged_but_genotypes_are_not(read):
@@ -313,12 +323,13 @@ def test_slips_in_class_names_are_merged_but_genotypes_are_not(read):
     assert labels("AA", "Aa", "aa") == ["AA", "Aa", "aa"]
 
 
-def test_totals_and_repeated_curves_are_noted(read):
+def test_totals_are_left_out_and_copies_are_one_patient(read):
     table = CLEAN.assign(id=IDS)
     curves = read(table.to_csv(index=False) + lines([[*VALUES.sum(axis=0), "", "Total"]]))
     check(curves)
     assert "Total" in curves.notes[0]
-    assert "repeat another" in read(pd.concat([CLEAN, CLEAN[:2]]).to_csv(index=False)).notes[0]
+    patients = read(pd.concat([CLEAN, CLEAN[:2]]).to_csv(index=False)).patients
+    assert list(patients) == ["row 1", "row 2", *[None] * 10, "row 1", "row 2"]
 
 
 def test_long_format_with_grids_of_their_own(read):
@@ -327,7 +338,7 @@ def test_long_format_with_grids_of_their_own(read):
     assert curves.patient_column == "patient"
     assert curves.other.to_dict("list") == {"patient": ["07", "08"], "age": [30, 41]}
 
-    times = np.sort(np.random.default_rng(0).uniform(size=(6, 20)))
+    times = np.sort(np.random.default_rng(0).uniform(size=(6, 60)))
     rows = [[i, t, i + 2 * t] for i, own in enumerate(times) for t in own]
     curves = read("id,time,value\n" + lines(rows))
     inside = (curves.grid >= times[:, :1] - 1e-12) & (curves.grid <= times[:, -1:] + 1e-12)

@@ -7,8 +7,14 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from orangecontrib.funcboost.core import read_curves
-from orangecontrib.funcboost.core.files import table
-from orangecontrib.funcboost.core.files.table import open_table
+from orangecontrib.funcboost.core.files.tables.block import find_block
+from orangecontrib.funcboost.core.files.tables.sheet import read_sheet
+from orangecontrib.funcboost.core.files.tables.table import open_table
+from orangecontrib.funcboost.core.files.tables.values import read_block
+
+
+def read(path, *columns, **options):
+    return read_block(find_block(open_table(path)), *columns, **options)
 
 
 @pytest.fixture
@@ -37,29 +43,35 @@ def saved(tmp_path):
     ],
 )
 def test_headers_and_marks(saved, text, header, values):
-    file = open_table(saved(text))
-    assert (file.rows[0] if file.header_rows else None) == header
-    read = file.read(range(file.width), skip=file.header_rows)[0]
-    assert read.tolist() == (values or [[0, 1.5], [1, 2.5], [2, 1], [3, 1], [4, 1]])
+    block = find_block(open_table(saved(text)))
+    assert block.names == (header or [""])
+    numbers = read_block(block, range(block.width)).numbers
+    assert numbers.tolist() == (values or [[0, 1.5], [1, 2.5], [2, 1], [3, 1], [4, 1]])
 
 
 def test_a_gap_in_a_signal_keeps_its_place(saved):
-    values = open_table(saved("ecg\n1\nNaN\n\n3\n")).read([0], keep_gaps=True)[0]
+    values = read(saved("ecg\n1\nNaN\n\n3\n"), [0], keep_gaps=True).numbers
     assert_array_equal(values.ravel(), [1, np.nan, 3])
 
 
-def test_chunks_and_an_accent_far_down(saved, monkeypatch):
-    monkeypatch.setattr(table, "_CHUNK_CELLS", 1)
-    text = "n,name\n" + "".join(f"{i},a\n" for i in range(999)) + "999,sévère\n"
-    done = []
-    values, words = open_table(saved(text.encode("cp1252"))).read([0], [1], progress=done.append)
-    assert_array_equal(values.ravel(), np.arange(1000))
-    assert words[-1, 0] == "sévère" and len(done) == 10
+def test_a_long_file_with_an_accent_and_a_cell_of_two_lines_far_down(saved):
+    text = "n,name\n" + "".join(f'{i},"a\nb"\n' for i in range(120_000)) + "120000,sévère\n"
+    values, words, *_ = read(saved(text.encode("cp1252")), [0], [1])
+    assert_array_equal(values.ravel(), np.arange(120_001))
+    assert set(words[:-1, 0]) == {"a b"} and words[-1, 0] == "sévère"
 
 
 def test_an_exponent_that_overflows_does_not_crash_the_parser(saved):
-    values = open_table(saved("x,hash\n1e3999999999,4e2147483650\n2.5,1\n")).read([0])[0]
+    values = read(saved("x,hash\n1e3999999999,4e2147483650\n2.5,1\n"), [0]).numbers
     assert values.ravel().tolist() == [np.inf, 2.5]
+
+
+def test_a_sheet_keeps_its_zeros_and_loses_titles_and_totals(saved):
+    text = "Ward 3,2024\n\nrecord,AF\n007,1\n\n010,NA\nTotal,1\nExported by the ward\n"
+    assert read_sheet(open_table(saved(text))).to_dict("list") == {
+        "record": ["007", "010"],
+        "AF": ["1", ""],
+    }
 
 
 def workbook(path):

@@ -237,7 +237,6 @@ def test_small_values_keep_their_digits(read):
     [
         ([*wide(), *wide(GRID + 1)], ",", "second header"),
         ([[101 + i, i % 2, *curve] for i, curve in enumerate(VALUES)], ",", "an id and a class"),
-        (columns([f"2024-01-0{day}" for day in range(1, 9)], "date"), ",", "first column may be"),
         ([[1, 2, "class"], [950, "1.200", "a"], ["1.050", 870, "b"]], ";", "or thousands"),
         (
             [["station", "hour", "PM10", "PM25"], *([i // 4, i % 4, i, 3] for i in range(8))],

@@ -75,10 +75,9 @@ def _encoding(sample: bytes) -> tuple[str, tuple[str, ...]]:
     """With a note where it is a guess. Raises UnicodeError where the guess gives no words."""
     words = re.sub(rb"(?:[\t-@]{2})+", b"  ", sample)  # numbers would drown the few labels
     matches = from_bytes(words, cp_isolation=list(_ENCODINGS), threshold=99)
-    best = min(matches, key=lambda match: not match.encoding.startswith("utf"), default=None)
-    if best is not None and best.encoding.startswith("utf"):
-        return _ENCODINGS[best.encoding], ()
-    if best is None or _GARBLED.search(str(best)):
+    if unicode := [match.encoding for match in matches if match.encoding.startswith("utf")]:
+        return _ENCODINGS[unicode[0]], ()
+    if (best := next((m for m in matches if not _GARBLED.search(str(m))), None)) is None:
         raise UnicodeError
     name = _ENCODINGS[best.encoding]
     word = next(word for word in re.split(r"[\s,;\"]", str(best)) if not word.isascii())

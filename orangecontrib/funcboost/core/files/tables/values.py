@@ -137,7 +137,7 @@ class _Reader:
             return True
         values = self._values(cells)
         filled = [cell for cell in cells if cell]
-        if self._is_caption(filled, values):
+        if self._is_caption(filled, values) and (values is None or cells[0]):
             self.below.append(cells)
             self.apart = True
             return True
