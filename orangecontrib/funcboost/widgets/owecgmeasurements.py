@@ -1,3 +1,4 @@
+from AnyQt.QtWidgets import QSizePolicy
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -47,6 +48,8 @@ class OWECGMeasurements(RecordingsWidget):
         self.form = ParameterForm(MeasurementChoice, self.params, self.update_output)
         gui.vBox(self.controlArea, "Measure").layout().addWidget(self.form)
         self.summary_label = text_label(gui.vBox(self.controlArea, "Result"))
+        # It wraps to the controls' width, where Orange would cut it off.
+        self.summary_label.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Preferred)
         gui.rubber(self.controlArea)
         self.summary = RowsView(HEADINGS)
         self.mainArea.layout().addWidget(self.summary, stretch=2)
@@ -69,7 +72,8 @@ class OWECGMeasurements(RecordingsWidget):
         (data, unusable), summary = result or ((None, None), [])
         self.show_rows(data, unusable)
         self.summary.show_rows(summary)
-        self.summary.resizeColumnsToContents()
+        for column in range(len(HEADINGS) - 1):  # the last one stretches
+            self.summary.resizeColumnToContents(column)
         self.summary_label.setText(
             f"Rows: {len(data):,}\n{describe_measurements(data.domain)}" if data else "No rows"
         )
