@@ -9,7 +9,7 @@ from io import TextIOWrapper
 # Each is a module beside this one, with `add_arguments(parser)` and `main(args)`.
 COMMANDS = {
     "run": "Run a saved workflow with no display and print its scores.",
-    "encode": "Turn a folder of ECG recordings into a table of codogram counts.",
+    "encode": "Turn a folder of ECG recordings into a table of codograms, beats or measurements.",
 }
 
 

@@ -1,29 +1,40 @@
-"""`funcboost encode`: the Codogram widget's table for an archive, with no Canvas."""
+"""`funcboost encode`: the table that the ECG widgets would make of an archive, with no Canvas."""
 
 import math
-import os
+import shutil
 import sys
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack
+from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
-from joblib import Parallel, delayed, parallel_config
+from Orange.data import Table
 
-from .core.ecg.coding import Coded, Coding
-from .core.ecg.cohort import Opened, assemble
-from .core.ecg.counts import count_cohort
-from .core.ecg.export import SEPARATORS, write_counts, write_rows
-from .core.ecg.journal import Journal
-from .core.files.diagnoses import read_diagnoses
-from .core.files.ecg_folder import Folder, scan
-from .core.files.recordings.reader import read_ecg
+from .adapters.ecg.codogram import count_rows
+from .adapters.ecg.confounding import OVERRULE, recorder_differences
+from .adapters.ecg.export import FORMATS, save_rows, save_table
+from .adapters.ecg.heartbeats import heartbeat_tables
+from .adapters.ecg.measurements import MeasurementChoice, measurement_tables
+from .adapters.ecg.reading import reading_with
+from .adapters.ecg.tables import cohort_table, texts
+from .adapters.ecg.word_counter import code_rows
+from .core.ecg import columns as names
+from .core.ecg.batch import share_out
+from .core.ecg.cache import FileCache
+from .core.ecg.cluster import cluster_sharing
+from .core.ecg.coding import Coding
+from .core.ecg.cohort import EcgCohort, read_cohort
+from .core.ecg.heartbeats import BeatCutter
+from .core.ecg.selection import Selection
+from .core.ecg.statements import LEVELS
+from .core.files.diagnoses import SheetColumns
+from .core.files.record_column import Undecided
 from .core.parameters import check_parameters, parameters
 
-Encoded = tuple[Opened, Coded] | str  # or why the file was skipped
-PROCESS_START = 4  # seconds of work, roughly, that repay the start of worker processes
+FEATURES = ("codogram", "beats", "measurements")
+PROBLEM_HEADINGS = ("file or id", "reason")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,8 +42,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("folder", metavar="FOLDER", type=Path, help="the recordings; subfolders are searched too")
     add("--diagnoses", metavar="SHEET", type=Path, help="default: the sheet found in FOLDER")
     add("--out", metavar="TABLE", type=Path, required=True, help="a .tab or .csv file for Orange")
-    add("--lead", help="default: II, else the first ECG lead")
+    add(
+        "--features",
+        nargs="+",
+        choices=FEATURES,
+        default=["codogram"],
+        help="word counts (the default) or median beats; measurements alone or beside either",
+    )
+    add("--lead", help="default: II, else the first ECG lead; for median beats, all shared leads")
     add("--rate", type=float, help="in Hz, for text traces with no time column")
+    add("--unit", help="such as uV, for traces that do not tell theirs")
+    add("--record-column", metavar="NAME", help="of the sheet, if it cannot be told")
+    add("--patient-column", metavar="NAME", help="likewise")
+    add("--diagnosis-columns", metavar="NAME", nargs="+", help="likewise")
+    add("--level", choices=list(LEVELS), default=Selection.level, help="of PTB-XL's statements")
+    add("--any-recorders", action="store_true", help=OVERRULE.lower())
     add("--jobs", type=int, default=-1, help="local cores to use (default: all)")
     add("--dask", metavar="ADDRESS", help="a Dask scheduler whose workers see FOLDER at its path")
     for name, declared in parameters(Coding).items():
@@ -45,108 +69,117 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     coding = Coding(**{name: getattr(args, name) for name in parameters(Coding)})
     check_parameters(coding)
+    if {"codogram", "beats"} <= set(args.features):
+        raise ValueError("One table cannot hold both a codogram and beats. Run the command twice.")
     out = args.out.absolute()
-    if out.suffix.lower() not in SEPARATORS:
+    if out.suffix.lower() not in FORMATS:
         raise ValueError("The name after --out must end in .tab or .csv.")
-    sheet = args.diagnoses and args.diagnoses.absolute()
-    if sheet:
-        read_diagnoses(sheet)  # a bad sheet should show now, not after hours
+    if not out.parent.is_dir():
+        raise ValueError(f"The folder {out.parent} after --out does not exist.")
     journal, report = Path(f"{out}.progress"), Path(f"{out}.skipped.csv")
-    folder = scan([args.folder.absolute()], [sheet, journal, report])
-    _protect_inputs(out, folder, sheet)
-    folder.recordings.pop(out, None)
+    _protect_inputs([out, report], [args.folder, args.diagnoses])
+    if journal.is_file():  # as version 0.1 left it
+        journal.unlink()
+    if journal.exists():
+        print("Resuming: only the files that are left or have changed are read.", file=sys.stderr)
 
-    results = _encode_folder(folder, Journal(journal, folder, args.lead, args.rate), args)
-    opened = {path: got if isinstance(got, str) else got[0] for path, got in results.items()}
-    cohort = assemble(folder, opened, sheet)
-    counted = count_cohort([results[path][1] for path in cohort.files], coding)  # type: ignore[misc]
-    ids, reasons = cohort.metas[0].values, counted.remarks[-1].values
+    store = FileCache(journal, math.inf)
+    ours = [path for path in (out, report) if path.exists() and _is_ours(path)]
+    cohort = _read_cohort(args, [*ours, Path(f"{out}.metadata"), *journal.rglob("*")], store)
+    _protect_inputs([out, report], [cohort.sheet.path, *cohort.files])
     problems = [*cohort.skipped, *cohort.unmatched]
-    problems += [(ids[row], reasons[row]) for row in counted.unusable]
+    table = None
+    if cohort.files:
+        locally = partial(share_out, cores=args.jobs if args.jobs > 0 else None)
+        workers = cluster_sharing(args.dask) if args.dask else nullcontext(locally)
+        with workers as sharing, reading_with(store, sharing):
+            table = _features(cohort_table(cohort, Selection(args.level)), coding, args, problems)
     report.unlink(missing_ok=True)
     if problems:
-        write_rows(report, [("file or id", "reason"), *problems])
-    if not len(counted.counts):
+        save_rows([PROBLEM_HEADINGS, *problems], report)
+    if table is None:
         listed = f" See {report}." if problems else ""
         raise ValueError(f"{args.folder} has no usable recording.{listed}")
-    write_counts(out, cohort, counted)
-    journal.unlink()
+    bracketed = save_table(table, out)
+    shutil.rmtree(journal, ignore_errors=True)
 
-    print(f"Wrote {len(counted.counts):,} rows of {counted.coding.words or 'all'} words to {out}.")
-    if not cohort.sheet:
-        print("No sheet of diagnoses: the table has no class.")
+    print(f"Wrote {len(table):,} rows of {len(table.domain.attributes):,} features to {out}.")
+    if not table.domain.class_vars:
+        print("No diagnoses were found: the table has no class.")
+    for text in bracketed:
+        print(f"Orange would read {text} as a missing value, so it is written as ({text}).")
     for note in cohort.notes:
         print(note)
     if problems:
+        unusable = len(problems) - len(cohort.skipped) - len(cohort.unmatched)
         print(
             f"Files skipped: {len(cohort.skipped):,}. Unmatched ids: {len(cohort.unmatched):,}. "
-            f"Unusable recordings: {len(counted.unusable):,}. See {report}."
+            f"Unusable recordings: {unusable:,}. See {report}."
         )
     return 0
 
 
-def _protect_inputs(out: Path, folder: Folder, sheet: Path | None) -> None:
-    """Among the inputs, only a table that this command wrote may be replaced."""
-    if out.exists() and out in (sheet, *folder.sheets, *folder.recordings):
-        with out.open("rb") as stream:
-            header = stream.readline(2**20)
-        if not (header.startswith((b"A", b"U")) and b"quality note" in header):
-            raise ValueError(f"{out.name} is one of the inputs. Give --out another name.")
-
-
-def encode_file(path: str, lead: str | None, rate: float | None) -> tuple[str, Encoded]:
-    """One job, for a thread, a process or another machine."""
-    if not os.path.lexists(path):
-        raise OSError(f"A worker cannot see {path}. Every worker needs the folder at that path.")
+def _read_cohort(args: Namespace, ignored: list[Path], store: FileCache) -> EcgCohort:
+    columns = SheetColumns(args.record_column, args.patient_column, args.diagnosis_columns)
+    reading = args.lead, args.rate, _ProgressLine("Headers"), ignored, columns
+    options = {"unit": args.unit} if args.unit else None
     try:
-        recording = read_ecg(path, lead, rate)
-        return path, (Opened.of(recording), Coded.of_beats(recording.beats()))
+        return read_cohort([args.folder], args.diagnoses, *reading, options, store)
+    except Undecided as question:
+        raise ValueError(
+            f"{question} The options are --record-column, --patient-column and --diagnosis-columns."
+        ) from None
+
+
+def _features(table: Table, coding: Coding, args: Namespace, problems: list) -> Table | None:
+    """The widgets' table. Unusable recordings are added to `problems`."""
+    try:
+        differences = recorder_differences(table, args.any_recorders)
     except ValueError as error:
-        return path, str(error)
+        raise ValueError(str(error).replace(f"tick '{OVERRULE}'", "add --any-recorders")) from None
+    for difference in differences:
+        print(f"Warning: the {difference} of the recordings differs between the classes.")
+    for step in sorted(set(args.features), key=FEATURES.index):
+        progress = _ProgressLine(step.capitalize())
+        if step == "codogram":
+            derived = count_rows(table, code_rows(table, None, progress), coding).tables
+        elif step == "beats":
+            derived = heartbeat_tables(table, BeatCutter(), () if args.lead else None, progress)
+        else:
+            derived = measurement_tables(table, MeasurementChoice(), progress)
+        if (lost := derived.unusable) is not None:
+            problems += zip(texts(lost, names.RECORD), texts(lost, names.REASON), strict=True)
+        if derived.data is None:
+            return None
+        table = derived.data
+    return table
 
 
-def _encode_folder(folder: Folder, journal: Journal, args: Namespace) -> dict[Path, Encoded]:
-    total, shown = len(folder.recordings), -math.inf
-    results: dict[str, Encoded] = dict(journal.finished())
-    if results:
-        print(f"Resuming: {len(results):,} of {total:,} files are done.", file=sys.stderr)
-    waiting = [path for path in map(str, folder.recordings) if path not in results]
-    with journal.appending() as note:
-        for path, result in _run(waiting, sum(map(journal.size, waiting)), args):
-            results[path] = result
-            if not isinstance(result, str):  # a file that failed is tried again
-                note(path, *result)
-            if time.monotonic() > shown + 1 or len(results) == total:
-                shown = time.monotonic()
-                end = "\r" if sys.stderr.isatty() and len(results) < total else "\n"
-                print(f"Encoded {len(results):,} of {total:,} files", end=end, file=sys.stderr)
-    return {path: results[str(path)] for path in folder.recordings}
+def _protect_inputs(written: list[Path], inputs: Sequence[Path | None]) -> None:
+    """Refuse to replace an input by any of its names, or a file of the user's in an input."""
+    for path in filter(Path.exists, written):
+        places = [path] if _is_ours(path) else [path, *path.resolve().parents]
+        for given in filter(Path.exists, filter(None, inputs)):
+            if any(map(given.samefile, places)):
+                raise ValueError(f"{path.name} is one of the inputs. Give --out another name.")
 
 
-def _run(paths: list[str], size: int, args: Namespace) -> Iterator[tuple[str, Encoded]]:
-    """The results in the order in which they come. `size` is that of all the files, in bytes."""
-    with ExitStack() as stack:
-        backend, jobs = "loky", args.jobs
-        if args.dask:
-            backend, jobs = "dask", -1
-            _connect(args.dask, stack)
-        elif len(paths) / 1000 + size / 100e6 < PROCESS_START:
-            # Threads help only with long recordings, on which NumPy frees the interpreter.
-            backend, jobs = "threading", jobs if size > len(paths) * 2e5 else 1
-        stack.enter_context(parallel_config(backend))
-        parallel = Parallel(jobs, return_as="generator_unordered")
-        try:
-            yield from parallel(delayed(encode_file)(path, args.lead, args.rate) for path in paths)
-        except BrokenExecutor:
-            raise OSError(
-                "A worker was stopped, perhaps for lack of memory. Nothing is lost: "
-                "run the command again, with fewer --jobs."
-            ) from None
+def _is_ours(path: Path) -> bool:
+    """Whether a file starts as this command's table does, or its list of problems."""
+    with path.open("rb") as stream:
+        headings, types = stream.readline(2**20), stream.readline(2**20)
+    is_table = names.REASON.encode() in headings and b"continuous" in types
+    return is_table or headings.startswith(",".join(PROBLEM_HEADINGS).encode())
 
 
-def _connect(address: str, stack: ExitStack) -> None:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ValueError('--dask needs Dask: pip install "Orange3-FuncBoost[dask]"') from None
-    stack.enter_context(Client(address, timeout=10))
+class _ProgressLine:
+    """Prints progress, at most once a second."""
+
+    def __init__(self, step: str):
+        self.step, self.shown = step, time.monotonic()
+
+    def __call__(self, done: float) -> None:
+        if time.monotonic() > self.shown + 1:
+            self.shown = time.monotonic()
+            end = "\r" if sys.stderr.isatty() else "\n"
+            print(f"{self.step}: {done:.0%}".ljust(20), end=end, file=sys.stderr)
