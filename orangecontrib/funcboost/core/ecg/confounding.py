@@ -1,0 +1,56 @@
+"""Whether the classes of a cohort seem to come from different recorders."""
+
+import numpy as np
+
+from ..files.recordings.reader import Recording
+from ..inputs import Progress
+from ..signals.corrections import Corrections
+from ..signals.recorder import SAMPLE, filter_marks
+
+PER_CLASS = 25  # recordings whose filters are looked at
+
+
+def marks_of(recording: Recording, corrections: Corrections, progress: Progress) -> np.ndarray:
+    """The `filter_marks` of the middle of a recording."""
+    middle, half = len(recording.signal) // 2, round(SAMPLE / 2 * recording.rate)
+    return filter_marks(recording.signal[max(0, middle - half) : middle + half], recording.rate)
+
+
+def memberships(targets: np.ndarray) -> np.ndarray:
+    """A row for each class of each column of `targets`: 1 for its own, 0 for others, or NaN."""
+    rows = [
+        np.where(np.isnan(target), np.nan, target == value)
+        for target in targets.T
+        for value in np.unique(target[np.isfinite(target)])
+    ]
+    return np.reshape(rows, (len(rows), len(targets)))
+
+
+def some_of_each(classes: np.ndarray) -> np.ndarray:
+    """The recordings that stand for the rows of `memberships`."""
+    chosen = np.zeros(classes.shape[1], bool)
+    for members in classes:
+        own = np.flatnonzero(members == 1)
+        chosen[own[:: 1 + len(own) // PER_CLASS]] = True
+    return np.flatnonzero(chosen)
+
+
+def differs_by_class(
+    values: np.ndarray, classes: np.ndarray, ratio: float, apart: float = 0.0
+) -> bool:
+    """Whether some class's values are `ratio` times the others', by more than chance explains.
+
+    The difference must also be `apart` times the spread within the two groups.
+    """
+    for members in classes:
+        own, rest = (np.log(values[(values > 0) & (members == side)]) for side in (1, 0))
+        if min(len(own), len(rest)) < (3 if apart else 1):
+            continue
+        variance = (own.var() * len(own) + rest.var() * len(rest)) / max(
+            1, len(own) + len(rest) - 2
+        )
+        error = np.sqrt(1 / len(own) + 1 / len(rest))
+        chance = (2.5 + apart) * error
+        if abs(own.mean() - rest.mean()) > max(np.log(ratio), max(chance, apart) * variance**0.5):
+            return True
+    return False
