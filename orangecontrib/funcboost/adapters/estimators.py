@@ -11,6 +11,7 @@ from scipy import sparse
 from ..core.inputs import Progress, no_progress
 from ..core.parameters import parameters
 from ..saved import Stored
+from .origins import origin, shared_step
 from .patients import TrainingRows, patient_column, patient_ids
 from .tables import Mismatch, listed
 from .targets import diagnosis_names, target_values, yes_index
@@ -99,7 +100,13 @@ class EstimatorModel(Stored, Model):
                 " of these, or from copies of them, so their scores would flatter it. Use "
                 "Diagnostic Test, or in Test and Score cross-validate by the feature 'fold'."
             )
-        return self.estimates(features), self.unusable(features)
+        estimates = self.estimates(features)
+        steps = (shared_step(origin(var)) for var in self.domain.attributes)
+        reader = next((step for step in steps if hasattr(step, "whole_recordings")), None)
+        if reader is not None and self.diagnoses:  # a row of features may hold only a part of one
+            for row, probabilities in reader.whole_recordings(self, data).items():
+                estimates[row] = probabilities
+        return estimates, self.unusable(features)
 
     def __call__(self, data: Any, ret: int = Model.Value) -> Any:
         if not isinstance(data, Table):

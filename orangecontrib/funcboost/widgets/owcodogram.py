@@ -7,16 +7,16 @@ from Orange.widgets.widget import Input, Msg, Output
 from ..adapters.ecg.codogram import (
     Codograms,
     adopt_counts,
-    code_rows,
     codogram_columns,
     count_rows,
-    counted_words,
+    saved_coding,
 )
 from ..adapters.ecg.tables import has_recordings
+from ..adapters.ecg.word_counter import code_rows
 from ..core.ecg.coding import Coded, Coding
 from ..core.inputs import Progress, part_of
 from .shared.controls import ParameterForm, text_label
-from .shared.recordings import RecordingsWidget
+from .shared.recorders import FeaturesWidget
 
 FEW_WORDS = 20
 
@@ -34,7 +34,7 @@ def encode(
     return count_rows(data, found[column], coding, column, part_of(progress, 0.95, 1))
 
 
-class OWCodogram(RecordingsWidget):
+class OWCodogram(FeaturesWidget):
     name = "Codogram"
     description = "Spell each ECG in Uspenskiy's six letters and count its trigrams."
     icon = "icons/Codogram.svg"
@@ -48,18 +48,15 @@ class OWCodogram(RecordingsWidget):
         data = Output("Data", Table, default=True)
         unusable = Output("Unusable", Table)
 
-    class Error(RecordingsWidget.Error):
+    class Error(FeaturesWidget.Error):
         no_source = Msg("The data has neither recordings nor codograms. Connect Import ECG.")
 
-    class Warning(RecordingsWidget.Warning):
-        confounded = Msg(
-            "The {} of the recordings differs between the classes.\n"
-            "A learner may tell the recorders or the clinics apart, not the diagnoses."
-        )
+    class Warning(FeaturesWidget.Warning):
         length_shows = Msg("With all the words, a learner can read each recording's length.")
         few_words = Msg("A row has only {} words. Recordings this short suit Heartbeats better.")
 
-    params: dict = Setting({})
+    settings_version = 2
+    params: dict = Setting({}, schema_only=True)
     column: str = Setting("")  # of ready-made codograms; "": the recordings, if there are any
 
     def __init__(self) -> None:
@@ -67,6 +64,7 @@ class OWCodogram(RecordingsWidget):
         self.data: Table | None = None
         self.found: dict[str | None, list[Coded]] = {}
         self.counted = False  # the data has its counts already
+        self.params = dict(self.params)
         self.form = ParameterForm(Coding, self.params, self.update_output)
         self.source_combo = QComboBox()
         self.source_combo.activated.connect(
@@ -79,10 +77,15 @@ class OWCodogram(RecordingsWidget):
         gui.rubber(self.controlArea)
         self.on_done(None)
 
+    @classmethod
+    def migrate_settings(cls, settings: dict, version: int) -> None:
+        if version < 2 and "savedWidgetGeometry" in settings:
+            settings["any_recorders"] = True  # version 0.1 only warned
+
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
         self.data, self.found = data or None, {}
-        self.counted = bool(data and counted_words(data.domain))
+        self.counted = bool(data and saved_coding(data))
         self.source_combo.clear()
         if self.counted:
             self.source_combo.addItem("Counts made by funcboost encode", "")
@@ -113,9 +116,8 @@ class OWCodogram(RecordingsWidget):
             self.compute(encode, self.data, column, self.found, Coding(**self.params))
 
     def on_done(self, result: Codograms | None) -> None:
-        data, unusable, coding, confounded = result or (None, None, Coding(), [])
+        (data, unusable), coding = result or ((None, None), Coding())
         self.show_rows(data, unusable)
-        self.Warning.confounded(" and the ".join(confounded), shown=bool(confounded))
         self.Warning.length_shows(shown=bool(data) and coding.rows == "whole")
         few = bool(data) and not self.params["words"] and (coding.words or FEW_WORDS) < FEW_WORDS
         self.Warning.few_words(coding.words, shown=few)

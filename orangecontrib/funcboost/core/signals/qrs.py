@@ -98,7 +98,7 @@ def low_pass(lags: np.ndarray, cutoff: float, reach: float) -> np.ndarray:
 
 def running_median(values: np.ndarray, span: int) -> np.ndarray:
     """SciPy's mirrored median filter, whose overhead was a third of the time of short traces."""
-    half = min(span, len(values) - 1 | 1) // 2
+    half = max(0, min(span, len(values) - 1 | 1) // 2)
     padded = np.concatenate([values[half:0:-1], values, values[-2 : -half - 2 : -1]])
     return _middle(padded[np.arange(len(values))[:, None] + np.arange(2 * half + 1)])
 
