@@ -10,7 +10,8 @@ import numpy as np
 from common import print_table
 from scipy.special import expit
 
-from orangecontrib.funcboost.core.validation.auc import compare_auc
+from orangecontrib.funcboost.core.validation.auc import compare_auc, roc_band
+from orangecontrib.funcboost.core.validation.intervals import Estimate
 from orangecontrib.funcboost.core.validation.quantities import score_numbers
 from orangecontrib.funcboost.core.validation.scores import (
     EVERYONE,
@@ -63,8 +64,12 @@ def diagnosis_estimates(design, scale=1):
     risk = expit(max(design.shift, 0.5) * (scores - design.shift / 2) + odds)
     probabilities = reference.pool(np.column_stack([1 - risk, risk]))
     (finding,) = score_predictions(reference, probabilities, probabilities >= expit(odds))
+    ill = reference.truth[:, 1] == 1
+    rates, low, high = roc_band(probabilities[:, 1], ill, reference.patients)
+    at_a_tenth = np.mean(probabilities[ill, 1] > np.quantile(probabilities[~ill, 1], 0.9))
     return {
         "AUC": finding.auc,
+        "ROC band": Estimate(at_a_tenth, np.interp(0.1, rates, low), np.interp(0.1, rates, high)),
         "Sensitivity": finding.sensitivity,
         "Specificity": finding.specificity,
         "PPV": finding.ppv,

@@ -196,6 +196,17 @@ def test_of_exclusive_classes_the_one_furthest_above_its_threshold_is_called():
     assert rule.calls(rows).tolist() == [[0, 1, 0], [1, 0, 0], [0, 0, 1], [0, 0, 0]]
 
 
+def test_many_diseases_and_a_hopeless_one_leave_the_healthy_healthy():
+    rng, signal = np.random.default_rng(0), np.r_[0, 0.1, np.full(10, 2.5)]
+    shares = np.r_[0.45, np.full(11, 0.05)]
+    y = rng.choice(12, 3000, p=shares)
+    odds = shares * np.exp(signal * (rng.normal(np.eye(12)[y] * signal) - signal / 2))
+    probabilities = odds / odds.sum(axis=1, keepdims=True)
+    called = choose_rule(probabilities, np.eye(12)[y], True, 0, Goal()).calls(probabilities)
+    assert called[y == 0, 0].mean() > 0.6
+    assert called[y > 1, y[y > 1]].mean() > np.mean(probabilities.argmax(axis=1)[y > 1] == y[y > 1])
+
+
 def test_the_disease_with_a_goal_reaches_it_whatever_the_others_do():
     y = np.arange(600) % 3
     odds = np.exp(np.random.default_rng(0).normal(np.eye(3)[y]))

@@ -2,7 +2,7 @@ from functools import partial
 from typing import Any
 
 from AnyQt.QtCore import QSize
-from AnyQt.QtWidgets import QFormLayout, QLabel, QMenu, QPushButton, QWidget
+from AnyQt.QtWidgets import QGridLayout, QLabel, QMenu, QPushButton, QWidget
 from Orange.base import Learner, Model
 from Orange.data import Domain, Table
 from Orange.evaluation import Results
@@ -16,7 +16,7 @@ from ..adapters.diagnosis.participants import cells, side_columns
 from ..adapters.diagnosis.split import MOST_PARTS, Design, distinct
 from ..adapters.diagnosis.wording import CLINIC, words_for
 from ..adapters.targets import diagnosis_names
-from ..core.validation.scores import FEWEST_PATIENTS
+from ..core.validation.intervals import FEWEST_PATIENTS
 from ..core.validation.thresholds import BALANCED, SENSITIVITY, SPECIFICITY
 from .shared.background import BackgroundWidget
 from .shared.choice import NameChoice
@@ -24,6 +24,17 @@ from .shared.controls import text_label
 from .shared.sheet_view import sheet_html
 from .shared.study_tabs import SHEETS, StudyTabs
 
+PLACES = {  # each control's label, row and column; only one of two in a place ever applies
+    "patient": ("Patient:", 0, 0),
+    "healthy": ("Healthy class:", 1, 0),
+    "disease": ("Disease:", 2, 0),
+    "fold_column": ("Split by:", 0, 1),
+    "n_folds": ("Folds:", 1, 1),
+    "test_fold": ("Test on:", 1, 1),
+    "learner": ("Learner:", 2, 1),
+    "goal": ("Threshold:", 0, 2),
+    "level": ("To reach:", 1, 2),
+}
 HINTS = {
     "patient": "The column whose rows belong together, and are never split.",
     "healthy": "Each disease is also set against this class.",
@@ -113,24 +124,18 @@ class OWDiagnosticTest(BackgroundWidget):
 
     def _add_design_box(self) -> None:
         spin = partial(gui.spin, None, self, keyboardTracking=False)
-        self.rows: dict[str, QWidget] = self.choices | {
+        self.fields: dict[str, QWidget] = self.choices | {
             "n_folds": spin("n_folds", FEWEST_PATIENTS, 10, callback=self._redesign),
             "level": spin("level", 50, 99.9, spinType=float, decimals=1, callback=self._start),
         }
-        self.rows["level"].setSuffix("%")
-        forms = [
-            {"patient": "Patient:", "healthy": "Healthy class:", "disease": "Disease:"},
-            {"fold_column": "Split by:", "n_folds": "Folds:", "test_fold": "Test on:"},
-            {"goal": "Threshold:", "level": "To reach:", "learner": "Learner:"},
-        ]
-        box = gui.vBox(self.mainArea, box=True)
-        columns = gui.hBox(box, spacing=16)
-        for titles in forms:
-            form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
-            for name, title in titles.items():
-                self.labels[name] = QLabel(title)
-                form.addRow(self.labels[name], self.rows[name])
-            columns.layout().addLayout(form, stretch=1)
+        self.fields["level"].setSuffix("%")
+        box, grid = gui.vBox(self.mainArea, box=True), QGridLayout()
+        box.layout().addLayout(grid)
+        for name, (title, row, column) in PLACES.items():
+            self.labels[name] = QLabel(title)
+            grid.addWidget(self.labels[name], row, 2 * column)
+            grid.addWidget(self.fields[name], row, 2 * column + 1)
+            grid.setColumnStretch(2 * column + 1, 1)
         title = "An id that is in both Data and Test Data is the same patient"
         gui.checkBox(box, self, "shared_ids", title, callback=self._redesign)
 
@@ -319,7 +324,7 @@ class OWDiagnosticTest(BackgroundWidget):
         }
         for name, applies in shown.items():
             self.labels[name].setVisible(applies)
-            self.rows[name].setVisible(applies)
+            self.fields[name].setVisible(applies)
         words = words_for(found.study.cohort) if found else CLINIC
         self.labels["patient"].setText(f"{words.patient.title()}:")
         self.labels["disease"].setText(f"{words.disease.title()}:")

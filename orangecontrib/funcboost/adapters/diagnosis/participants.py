@@ -47,6 +47,8 @@ class Participants:
         _check_targets(data.domain)
         column = named_column(data, patient, "patients") if patient else patient_column(data)
         ids = patient_ids(_marked(data, cells(data, column)) if patient else data)
+        if column is not None and not any(cells(data, column)):
+            column = None
         earlier = [
             LeftOut(each["step"], each["reason"], tuple(each["diagnoses"]), each["count"])
             for each in left_out(data)
@@ -95,6 +97,12 @@ class Participants:
     def same_patient_as(self, marked: np.ndarray) -> np.ndarray:
         """Widen a mask of the rows of `data` to all rows of their patients."""
         return np.isin(self.patients, self.patients[marked])
+
+    @property
+    def names_patients(self) -> bool:
+        """Where nothing names them, Import ECG assumes that each recording is a patient."""
+        column = self.patient_column
+        return column is not None and not column.attributes.get("assumed")
 
     @property
     def numeric(self) -> bool:

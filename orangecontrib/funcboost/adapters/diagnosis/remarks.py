@@ -58,7 +58,7 @@ def automatic_choices(report: DiagnosticReport) -> dict[str, tuple[str, list[str
         "learner": (next(iter(study.candidates)), list(study.candidates))
     }
     if not design.patient:
-        choices["patient"] = getattr(training.patient_column, "name", "each row"), []
+        choices["patient"] = str(training.patient_column) if training.names_patients else "none", []
     if not design.healthy:
         choices["healthy"] = (
             "none" if training.healthy is None else training.names[training.healthy],

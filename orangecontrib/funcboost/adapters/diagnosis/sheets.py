@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.inputs import Progress, part_of
-from ...core.validation.intervals import Estimate, mean_share
-from ...core.validation.scores import FEWEST_PATIENTS, Finding
+from ...core.validation.intervals import FEWEST_PATIENTS, Estimate, mean_share
+from ...core.validation.scores import Finding
 from ..targets import diagnosis_names
 from .candidates import COVERAGE
 from .participants import Participants

@@ -10,7 +10,7 @@ from Orange.data import Table
 
 from ...core import roles
 from ...core.validation.folds import patient_folds
-from ...core.validation.scores import FEWEST_PATIENTS
+from ...core.validation.intervals import FEWEST_PATIENTS
 from ..patients import row_digests
 from .participants import Participants, cells, named_column
 

@@ -11,9 +11,9 @@ from ...core.inputs import Progress, no_progress, part_of
 from ...core.validation.auc import auc_difference
 from ...core.validation.baseline import baseline_scores
 from ...core.validation.diagnostic import Outcome, describe_model, require_contrast, score_folds
-from ...core.validation.intervals import Difference, Statistic
+from ...core.validation.intervals import FEWEST_PATIENTS, Difference, Statistic
 from ...core.validation.quantities import ErrorScores, compare_errors, score_numbers
-from ...core.validation.scores import FEWEST_PATIENTS, Contrast, Finding, score_predictions
+from ...core.validation.scores import Contrast, Finding, score_predictions
 from ...core.validation.thresholds import DecisionRule, Goal, choose_rule, log_odds
 from ...core.validation.validated import Validation
 from ..estimators import EstimatorModel

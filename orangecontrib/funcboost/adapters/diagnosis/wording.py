@@ -80,12 +80,13 @@ def _split(study: Study, words: Words) -> str:
 def _grouping(study: Study, words: Words) -> str:
     cohort, patient = study.cohort, words.patient
     rows, column = len(cohort.rows), cohort.patient_column
-    if column is None:
-        copies = "" if rows == cohort.n_patients else ", but for exact copies"
+    if not cohort.names_patients:
+        unit = "row" if column is None or rows == cohort.n_patients else "recording"
+        copies = ", but for exact copies" if column is None and rows > cohort.n_patients else ""
         kind = "patient" if words == CLINIC else "sample or patient"
-        source = f"With no {kind} column, each row was taken as another {patient}{copies}."
+        source = f"With no {kind} column, each {unit} was taken as another {patient}{copies}."
     else:
-        source = f"The {patient} is told by '{column.name}'."
+        source = f"The {patient}s are in the column '{column}'."
     if rows == cohort.n_patients:
         return source
     if len(study.case_rows) < rows:

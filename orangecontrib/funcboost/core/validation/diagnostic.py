@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from ..inputs import Progress, no_progress, part_of
 from .folds import patient_folds
-from .scores import EVERYONE, FEWEST_PATIENTS, Finding, ReferenceStandard, score_predictions
+from .intervals import FEWEST_PATIENTS
+from .scores import EVERYONE, Finding, ReferenceStandard, score_predictions
 from .thresholds import DecisionRule, Goal, choose_rule
 
 # From training rows and test rows to the test rows' probabilities, a column for each class or
@@ -76,7 +77,7 @@ class Trial:
         progress : callable, optional
             Called with the share of the work that is done.
         goal : Goal, optional
-            What the thresholds aim for. By default, the best sum of sensitivity and specificity.
+            What the thresholds aim for. By default, a balance of sensitivity and specificity.
 
         Returns
         -------

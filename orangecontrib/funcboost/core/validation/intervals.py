@@ -14,6 +14,7 @@ from scipy.special import betaincinv, stdtr, stdtrit
 from ...saved import Stored
 
 TAIL = 0.025
+FEWEST_PATIENTS = 3  # on which any figure may rest
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,10 @@ from scipy import sparse
 from ...saved import Stored
 from ..inputs import Progress, encode_groups, no_progress
 from .auc import patient_auc
-from .intervals import Estimate, Statistic, complement, mean_share, ratio
+from .intervals import FEWEST_PATIENTS, Estimate, Statistic, complement, mean_share, ratio
 from .reliability import calibration_line
 
 HEALTHY, EVERYONE = "healthy", "everyone else"
-FEWEST_PATIENTS = 3
 
 
 @dataclass

@@ -7,12 +7,13 @@ import numpy as np
 from scipy.special import logit
 
 from ...saved import Stored
+from .intervals import FEWEST_PATIENTS
 
 BALANCED, SENSITIVITY, SPECIFICITY = "balanced", "sensitivity", "specificity"
 
 
 class Goal(NamedTuple):
-    """What thresholds aim for: the best sum of sensitivity and specificity, or a `level` of one.
+    """What thresholds aim for: a balance of sensitivity and specificity, or a `level` of one.
 
     Classes that exclude each other cannot all reach a level, so there it holds for `disease`.
     """
@@ -23,7 +24,7 @@ class Goal(NamedTuple):
 
     def __str__(self) -> str:
         if self.kind == BALANCED:
-            return "the best sum of sensitivity and specificity"
+            return "a balance of sensitivity and specificity"
         return f"a {self.kind} of {100 * self.level:g}%"
 
 
@@ -75,51 +76,62 @@ def choose_rule(
 ) -> DecisionRule:
     """From held-out `probabilities`, and their `truth`: 1, 0 or NaN for each diagnosis."""
 
-    def threshold(column: int, goal: Goal) -> float:
-        known = ~np.isnan(truth[:, column])
-        return choose_threshold(probabilities[known, column], truth[known, column] == 1, goal)
-
-    columns = range(truth.shape[1])
     if not exclusive:
-        return DecisionRule(np.array([threshold(column, goal) for column in columns]), False)
-    present = np.flatnonzero(truth.any(axis=0)).tolist()
+        columns = zip(probabilities.T, truth.T, ~np.isnan(truth.T), strict=True)
+        cuts = [choose_threshold(own[known], has[known] == 1, goal) for own, has, known in columns]
+        return DecisionRule(np.array(cuts), False)
+    ill, rule = truth == 1, DecisionRule.plain(truth.shape[1], True)
+    present = np.flatnonzero(ill.any(axis=0)).tolist()
     diseases = [column for column in present if column != healthy]
-    first = None
-    if diseases and (len(present) == 2 or goal.kind != BALANCED):
-        first = goal.disease if goal.disease in diseases else diseases[-1]
-    # With no healthy class to fall back on, equal thresholds call the likeliest class.
-    thresholds = np.full(len(columns), 1 / len(columns))
     if healthy is not None:
-        thresholds = np.array([threshold(column, Goal()) for column in columns])
-    if first is not None:
-        thresholds[first] = threshold(first, goal)
-    if len(present) == 2:
-        thresholds[[column for column in present if column != first]] = 1 - thresholds[first]
-    return DecisionRule(thresholds, True, healthy, first)
+        rule = DecisionRule(_against_false_alarms(probabilities, ill, healthy), True, healthy)
+    if diseases and (len(present) == 2 or goal.kind != BALANCED):
+        first = rule.first = goal.disease if goal.disease in diseases else diseases[-1]
+        cut = choose_threshold(probabilities[:, first], ill[:, first], goal)
+        if len(present) == 2:
+            rule.thresholds[present] = 1 - cut
+        rule.thresholds[first] = cut
+    return rule
 
 
-def choose_threshold(probabilities: np.ndarray, positive: np.ndarray, goal: Goal) -> float:
-    """A cut halfway between two neighboring probabilities."""
+def _against_false_alarms(probabilities: np.ndarray, ill: np.ndarray, healthy: int) -> np.ndarray:
+    """Balanced thresholds for classes. Their false alarms add up, until nobody is called healthy.
+
+    So each further disease adds half of the rate of false alarms among the healthy to the cost.
+    """
+    thresholds, well = np.full(ill.shape[1], 0.5), ill[:, healthy]
+    diseases = [d for d in np.flatnonzero(ill.sum(axis=0) >= FEWEST_PATIENTS) if d != healthy]
+    costs = (len(diseases) - 1) / 2 * well / max(well.sum(), 1)
+    for d in diseases:
+        thresholds[d] = choose_threshold(probabilities[:, d], ill[:, d], Goal(), costs)
+    return thresholds
+
+
+def choose_threshold(
+    probabilities: np.ndarray, positive: np.ndarray, goal: Goal, costs: np.ndarray | float = 0
+) -> float:
+    """A cut halfway between two neighboring probabilities.
+
+    `costs` says for each case how much more than the fall in specificity a false alarm costs.
+    """
     levels, level = np.unique(probabilities, return_inverse=True)
     if positive.all() or not positive.any():
         return 0.5
     # Cut i lies just below level i, so the first calls everyone and the last calls nobody.
     cuts = np.r_[0, (levels[:-1] + levels[1:]) / 2, np.nextafter(1, 2)]
     if goal.kind == BALANCED:
-        return _balanced_cut(cuts[1:-1], level, positive) if len(levels) > 1 else 0.5
+        gains = np.where(positive, 1 / positive.sum(), -1 / (~positive).sum() - costs)
+        return _best_cut(cuts[1:-1], level, gains) if len(levels) > 1 else 0.5
     ranked = np.sort(level[positive] if goal.kind == SENSITIVITY else level[~positive])
     # A new case falls beyond the k-th most extreme of n with probability k / (n + 1).
     spared = np.clip(int((1 - goal.level) * (len(ranked) + 1) + 1e-9) - 1, 0, len(ranked) - 1)
     return float(cuts[ranked[spared] if goal.kind == SENSITIVITY else ranked[-1 - spared] + 1])
 
 
-def _balanced_cut(cuts: np.ndarray, level: np.ndarray, positive: np.ndarray) -> float:
+def _best_cut(cuts: np.ndarray, level: np.ndarray, gains: np.ndarray) -> float:
     """The middle of the cuts within a standard error of the best, which alone is mostly luck."""
-    sizes = np.array([positive.sum(), (~positive).sum()])
-    below = np.array([np.bincount(level, side).cumsum()[:-1] for side in (positive, ~positive)])
-    missed, cleared = shares = below / sizes[:, None]
-    merit = cleared - missed
-    best = shares[:, merit.argmax()]
-    error = np.sqrt((best * (1 - best) / sizes).sum())
-    good = cuts[merit >= merit.max() - error - 1e-12]
+    merit = -np.bincount(level, gains).cumsum()[:-1]
+    earned = gains * (level > merit.argmax())
+    error = np.sqrt(sum(side.sum() * earned[side].var() for side in (gains > 0, gains < 0)))
+    good = cuts[merit >= merit.max() - error - 1e-9]
     return float(good[len(good) // 2])

@@ -17,7 +17,9 @@ Painter = Callable[["Axes"], None]
 Inches = tuple[float, float]
 
 
-def _paint(figure: "Figure", painter: Painter, ink: str, paper: str, points: int) -> None:
+def _paint(
+    figure: "Figure", painter: Painter, ink: str, paper: str, points: int, legend: str
+) -> None:
     from matplotlib import rc_context
 
     inked = ["text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"]
@@ -29,7 +31,7 @@ def _paint(figure: "Figure", painter: Painter, ink: str, paper: str, points: int
         for each in (axes, *axes.child_axes):  # ticks are made later, outside this context
             each.tick_params(colors=ink, labelsize=points)
         axes.spines[["top", "right"]].set_visible(False)
-        figure.legend(loc="outside lower center", frameon=False)
+        figure.legend(loc=f"outside {legend}", frameon=False)
 
 
 def save_figure(painter: Painter, size: Inches, target: str | BinaryIO, kind: str) -> None:
@@ -37,8 +39,8 @@ def save_figure(painter: Painter, size: Inches, target: str | BinaryIO, kind: st
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    figure = Figure(size, layout="constrained")
-    _paint(figure, painter, "black", "white", 8)
+    figure = Figure(size, layout="compressed")
+    _paint(figure, painter, "black", "white", 8, "lower center")
     with rc_context({"pdf.fonttype": 42}):  # journals refuse the default, Type 3 fonts
         figure.savefig(target, format=kind, dpi=300)
 
@@ -58,6 +60,7 @@ class FigureView(QScrollArea):
         self._least_height = 0
 
     def show_figure(self, painter: Painter | None, least_height: int = 0) -> None:
+        """A figure with a `least_height` is a list, which scrolls and has its legend on top."""
         self._painter, self._least_height = painter, least_height
         self._redraw()
 
@@ -73,12 +76,13 @@ class FigureView(QScrollArea):
         from matplotlib.figure import Figure
 
         if self.widget() is None:
-            self.setWidget(FigureCanvasQTAgg(Figure(layout="constrained")))
+            self.setWidget(FigureCanvasQTAgg(Figure(layout="compressed")))
         canvas = self.widget()
         ink, paper = (self.palette().color(role).name() for role in (QPalette.Text, QPalette.Base))
         canvas.figure.clear()
         canvas.figure.set_facecolor(paper)
         canvas.setMinimumHeight(self._least_height)
         if self._painter is not None:
-            _paint(canvas.figure, self._painter, ink, paper, 9)
+            legend = "upper center" if self._least_height else "right center"
+            _paint(canvas.figure, self._painter, ink, paper, 9, legend)
         canvas.draw_idle()

@@ -10,6 +10,7 @@ from ...adapters.diagnosis.sheet import Sheet
 from .controls import text_label
 from .report import plain
 
+LONG_TEXT = 45  # characters, beyond which a cell wraps
 PAGE_WIDTH = 100  # in characters of the report's tables, on A4 or Letter
 
 
@@ -19,9 +20,7 @@ class SheetView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.table = QStandardItemModel(self)
-        self.view = QTableView(
-            editTriggers=QTableView.NoEditTriggers, showGrid=False, wordWrap=False
-        )
+        self.view = QTableView(editTriggers=QTableView.NoEditTriggers, showGrid=False)
         self.view.setModel(self.table)
         self.view.setHorizontalScrollMode(QTableView.ScrollPerPixel)
         self.view.verticalHeader().hide()
@@ -45,6 +44,13 @@ class SheetView(QWidget):
         for column in range(len(header)):
             self.view.resizeColumnToContents(column)
             self.view.setColumnWidth(column, self.view.columnWidth(column) + 6)
+        for row in range(self.table.rowCount()):
+            cells = (self.table.item(row, column) for column in range(len(header)))
+            if (
+                any(cell and len(cell.text()) > LONG_TEXT for cell in cells)
+                and self.view.columnSpan(row, 0) == 1
+            ):
+                self.view.resizeRowToContents(row)
         self.note.setText(sheet.note if sheet else "")
         self.note.setVisible(bool(self.note.text()))
 
@@ -54,8 +60,6 @@ def _item(text: str, bold: bool = False) -> QStandardItem:
     font = item.font()
     font.setBold(bold)
     item.setFont(font)
-    if len(text) > 36:
-        item.setToolTip(f"<p>{plain(text)}</p>")
     return item
 
 
