@@ -92,8 +92,8 @@ class PerTargetModel(EstimatorModel):
         return np.any([model.trained_on(data) for model in self.estimator], axis=0)
 
     def _estimates_for(self, data: Table) -> tuple[np.ndarray, np.ndarray]:
-        columns = [model.probabilities(data)[:, yes] for model, yes in self._yes()]
-        return np.column_stack(columns), np.isnan(columns).all(axis=0)
+        found = np.column_stack([model.probabilities(data)[:, yes] for model, yes in self._yes()])
+        return found, np.isnan(found[:, 0])
 
     def estimates(self, features: Table) -> np.ndarray:
         return self._estimates_for(features)[0]

@@ -33,7 +33,7 @@ class Candidate:
     model: EstimatorModel | None = None  # after cross-validation, it is fitted when needed
     learner: Learner | None = None  # None for a saved model
     held_out: np.ndarray = field(default_factory=lambda: np.empty(0))
-    trained_on: np.ndarray | bool = False  # which rows of the tested table
+    trained_on: np.ndarray | None = None  # which rows of the tested table
 
     def __post_init__(self) -> None:
         if self.unpredicted.all():
@@ -48,7 +48,7 @@ def try_learner(learner: Learner, split: Split, progress: Progress) -> Candidate
     training, testing = split.training, split.testing
     learner = _with_reference(learner, training)
     columns = match_diagnoses(training.data.domain, testing, training.healthy)
-    models = []
+    models: list[EstimatorModel] = []  # the latest alone, as they can be large
 
     def fit_predict(train: np.ndarray, test: np.ndarray, part: Progress) -> tuple[np.ndarray, list]:
         models[:] = [fit_model(learner, training.table(training.rows[train]), part)]
@@ -57,7 +57,8 @@ def try_learner(learner: Learner, split: Split, progress: Progress) -> Candidate
     folds = split.held_out_folds
     refit = not split.cross_validated and split.threshold_part is None
     share = len(folds) / (len(folds) + refit)
-    held_out, used = np.empty((len(training.rows), 0)), []
+    held_out = np.empty((len(training.rows), 0))
+    used: list[list[set]] = []
     if folds:
         held_out, used = cross_validate(
             split.folds, fit_predict, part_of(progress, 0, share), folds

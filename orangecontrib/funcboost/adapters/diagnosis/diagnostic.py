@@ -218,7 +218,8 @@ class DiagnosticTest:
             subgroups,
             sheets.cohort_sheet(study),
             sheets.left_out_sheet(study),
-            *outputs,
+            outputs[0],
+            outputs[1],
             model,
             [],
         )

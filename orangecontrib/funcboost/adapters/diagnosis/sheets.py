@@ -185,7 +185,7 @@ def error_subgroup_sheet(study: QuantityStudy, name: str, column: str) -> Sheet:
         if (count := len(np.unique(patients[among]))) >= FEWEST_PATIENTS:
             errors = study.errors(name, among)
             rows.append([name, group, count, *(measure.read(errors) for measure in ERRORS)])
-    note = f"By {column}, for subgroups of at least {words.count(FEWEST_PATIENTS)}."
+    note = f"By {column}, for subgroups of at least {words.counted(FEWEST_PATIENTS)}."
     return Sheet("Subgroups", _headings(words, ["Learner", "Subgroup"], ERRORS), rows, note)
 
 

@@ -39,7 +39,7 @@ class Study:
         self.split, self.candidates = split, candidates
         cohort = split.testing
         for each in candidates.values():
-            if np.any(each.trained_on):
+            if each.trained_on is not None:
                 cohort = cohort.without(cohort.same_patient_as(each.trained_on), TRAINED_ON)
         unpredicted = np.any([each.unpredicted for each in candidates.values()], axis=0)
         self.cohort = cohort.without(unpredicted, "Unusable for the model")
@@ -241,6 +241,6 @@ class DiagnosisStudy(Study):
         }
         # `copy` would take the way of saving, and forget who the training patients were.
         carrier = copy(model)
-        vars(carrier).update(vars(model))
+        carrier.__dict__.update(vars(model))
         carrier.validation = Validation(self.outcomes[name].rule, findings, description)
         return carrier

@@ -14,7 +14,7 @@ class Words(NamedTuple):
     patient: str
     disease: str
 
-    def count(self, patients: int) -> str:
+    def counted(self, patients: int) -> str:
         return f"{patients:,} {self.patient}{'' if patients == 1 else 's'}"
 
 
@@ -49,7 +49,7 @@ def against_title(cohort: Participants, finding: Finding, words: Words) -> str:
 
 def validation_title(study: Study, name: str) -> str:
     """How a candidate was tested, to stay with its model. It names no column or file."""
-    patients = words_for(study.cohort).count(study.cohort.n_patients)
+    patients = words_for(study.cohort).counted(study.cohort.n_patients)
     if study.split.cross_validated and study.candidates[name].learner:
         return f"cross-validation on {patients}"
     return f"a test on {patients} that the model had not seen"
@@ -63,7 +63,7 @@ def summary(study: Study) -> str:
 
 def _split(study: Study, words: Words) -> str:
     split, design = study.split, study.split.design
-    tested = words.count(study.cohort.n_patients)
+    tested = words.counted(study.cohort.n_patients)
     if not any(each.learner for each in study.candidates.values()):
         return f"Tested on {tested}, with the model frozen."
     if split.cross_validated:
@@ -74,7 +74,7 @@ def _split(study: Study, words: Words) -> str:
         where = f"with {design.folds} {design.test_fold}"
         if split.threshold_part is not None:
             training = training.only(split.parts != split.threshold_part)
-    return f"Trained on {words.count(training.n_patients)} and tested on the {tested} {where}."
+    return f"Trained on {words.counted(training.n_patients)} and tested on the {tested} {where}."
 
 
 def _grouping(study: Study, words: Words) -> str:

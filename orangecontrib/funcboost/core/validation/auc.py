@@ -105,16 +105,14 @@ def roc_band(
         np.array([[*mean_share(side >= cut, patients[rows])] for cut in [*cuts, np.inf]]).T
         for side, rows in zip(sides, (positive, ~positive), strict=True)
     )
-    rates, angles = np.linspace(0, 1, 201), np.linspace(0, np.pi / 2, 7)[:, None]
+    rates = np.linspace(0, 1, 201)
 
-    def arc(false_end: np.ndarray, true_end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        across = false[0] + np.cos(angles) * (false_end - false[0])
-        return across.reshape(-1, 1), (true[0] + np.sin(angles) * (true_end - true[0])).reshape(
-            -1, 1
-        )
+    def shifted(angle: float, false_end: np.ndarray, true_end: np.ndarray) -> np.ndarray:
+        across = false[0] + np.cos(angle) * (false_end - false[0])
+        up = true[0] + np.sin(angle) * (true_end - true[0])
+        return np.interp(rates, np.sort(across), np.sort(up))
 
-    (right, bottom), (left, top) = arc(false[2], true[1]), arc(false[1], true[2])
-    # Between two thresholds the curve may run anywhere, so both edges are staircases.
-    low = np.where(right <= rates, bottom, 0).max(axis=0)
-    high = np.where(left <= rates, top, 0).max(axis=0)
+    angles = np.linspace(0, np.pi / 2, 7)
+    low = np.min([shifted(angle, false[2], true[1]) for angle in angles], axis=0)
+    high = np.max([shifted(angle, false[1], true[2]) for angle in angles], axis=0)
     return rates, low, high
