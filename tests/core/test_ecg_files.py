@@ -1,6 +1,9 @@
 import gzip
+import shutil
 import sys
+import tracemalloc
 from contextlib import suppress
+from datetime import date
 
 import edfio
 import numpy as np
@@ -12,6 +15,8 @@ from hypothesis import strategies as st
 from orangecontrib.funcboost.core import read_ecg
 from orangecontrib.funcboost.core.ecg.simulate import simulate_ecg
 from orangecontrib.funcboost.core.files.ecg_folder import record_ids, scan
+from orangecontrib.funcboost.core.files.recordings.leads import STANDARD_LEADS
+from orangecontrib.funcboost.core.files.recordings.reader import open_ecg
 
 RATE = 360
 SIGNAL, TIMES = simulate_ecg("ventricular ectopy", 20, RATE)
@@ -54,6 +59,82 @@ def test_lead_two_is_chosen_unless_blank_or_another_is_named(tmp_path):
     assert read_ecg(write_wfdb(tmp_path, II=0 * SIGNAL, V1=SIGNAL)).lead == "V1"
     with pytest.raises(ValueError, match="lead II is blank"):
         read_ecg(path, lead="II")
+
+
+def test_all_leads_come_in_order_and_a_blank_one_loses_only_itself(tmp_path):
+    one, two = SIGNAL, np.roll(SIGNAL, 9)
+    recording = read_ecg(write_wfdb(tmp_path, V2=0 * one, v1=-one, Resp=one, MLII=two, I=one))
+    assert recording.ecg_leads == STANDARD_LEADS[:8]
+    limbs = [one, two, two - one, -(one + two) / 2, one - two / 2, two - one / 2]
+    np.testing.assert_allclose(recording.signals(), [*limbs, -one, np.nan * one], atol=1e-6)
+    piece = recording.signals(["III", "V6"], 100, 300)
+    np.testing.assert_allclose(piece, [limbs[2][100:300], np.full(200, np.nan)], atol=1e-6)
+    from_others = read_ecg(write_wfdb(tmp_path, III=limbs[2], aVF=limbs[5]), lead="I")
+    np.testing.assert_allclose(from_others.signal, one, atol=2e-3)
+    assert np.isnan(read_ecg(write_wfdb(tmp_path, I=one, II=0 * one)).signals()[1:]).all()
+
+
+@pytest.mark.parametrize("kind", ["16", "32", "80", "212", "24"])
+def test_wfdb_formats_agree_with_wfdb(tmp_path, kind):
+    steps = np.random.default_rng(0).integers(-127, 128, (1001, 3)) * (1 if kind == "80" else 16)
+    scale = {"adc_gain": [1000.0, 200.0, 50.0], "baseline": [0, 10, -3]}
+    names = {"units": ["mV"] * 3, "sig_name": ["II", "V1", "V2"], "fmt": [kind] * 3}
+    wfdb.wrsamp("r", RATE, d_signal=steps, write_dir=str(tmp_path), **scale, **names)
+    expected = wfdb.read_record(tmp_path / "r", layout="expanded").signals.values
+    for start in (0, 333):
+        signals = read_ecg(tmp_path / "r.hea").signals(start=start)
+        np.testing.assert_allclose(signals, np.array(expected)[:, start:], rtol=1e-6)
+
+
+@pytest.mark.parametrize("first", ["r.dat 1 360 0", "data/r 1 360", "b/7 1 360", "r 1 360/24"])
+@pytest.mark.parametrize("data", ["r.dat", "data/r.dat", "C:\\ecg\\r.dat", "before_renaming.dat"])
+def test_irregular_wfdb_headers(tmp_path, first, data):
+    path = write_wfdb(tmp_path, II=SIGNAL)
+    path.write_text(f"{first}\n{data} 16 1000/mV 16 0 0 0 0 II\n# Age: 54\n# Sex: Female\n")
+    assert_is_the_signal(recording := read_ecg(path))
+    assert (recording.age, recording.sex) == (54, "female")
+
+
+def test_a_piece_of_a_day_takes_little_memory(tmp_path):
+    frames = 24 * 3600 * RATE
+    lines = [f"r.dat 16 1000/mV 16 0 0 0 0 {lead}" for lead in STANDARD_LEADS]
+    (tmp_path / "r.hea").write_text("\n".join([f"r 12 {RATE} {frames}", *lines]))
+    with (tmp_path / "r.dat").open("wb") as stream:
+        stream.truncate(24 * frames)
+        stream.seek(24 * (frames // 2 - RATE))
+        stream.write(np.round(1000 * SIGNAL).astype("<i2").repeat(12).tobytes())
+    tracemalloc.start()
+    piece = open_ecg(tmp_path / "r.hea").signals(None, frames // 2 - RATE, frames // 2 + 19 * RATE)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_allclose(piece, [SIGNAL] * 12, atol=1e-6)
+    assert peak < 5e6
+
+
+def test_annotations_without_a_signal_are_a_list_of_intervals(public_data):
+    for name in ("00735", "04015"):  # one header names no signals, and the other absent ones
+        samples = wfdb.read_annotations(public_data / "afdb" / name, annotator="qrs").sample
+        intervals = read_ecg(public_data / "afdb" / name).intervals
+        np.testing.assert_allclose(intervals, np.diff(samples) / 250)
+
+
+@pytest.mark.parametrize("name", ["IM0001", "1.2.840.113619.2", "a.DCM"])
+def test_dicom_needs_neither_a_suffix_nor_the_extra(public_data, tmp_path, monkeypatch, name):
+    monkeypatch.setitem(sys.modules, "ecgdatakit", None)
+    shutil.copy(public_data / "ecg-formats/dicom/anonymous_ecg.dcm", tmp_path / name)
+    (path,) = scan([tmp_path]).recordings
+    recording = read_ecg(path)
+    assert recording.ecg_leads == STANDARD_LEADS and recording.signals().shape == (12, 10_000)
+    assert np.ptp(recording.signal) == pytest.approx(1.346, abs=0.002)
+    assert (recording.age, recording.sex) == (42, "female")
+
+
+def test_age_and_sex_of_an_edf(tmp_path):
+    lead = edfio.EdfSignal(SIGNAL, RATE, label="II")
+    patient = edfio.Patient(sex="M", birthdate=date(1950, 6, 2))
+    made = edfio.Recording(startdate=date(2020, 6, 1))
+    edfio.Edf([lead], patient=patient, recording=made).write(tmp_path / "a.edf")
+    assert (read_ecg(tmp_path / "a.edf").age, read_ecg(tmp_path / "a.edf").sex) == (69, "male")
 
 
 def test_broken_wfdb_records_name_the_cause(tmp_path):

@@ -1,4 +1,5 @@
 import shutil
+from ast import literal_eval
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -8,9 +9,11 @@ import numpy as np
 from AnyQt.QtCore import Qt
 from AnyQt.QtTest import QTest
 from Orange.widgets.tests.base import WidgetTest
+from Orange.widgets.tests.utils import simulate
 
+from orangecontrib.funcboost.adapters.ecg.reading import read_beats, sources
 from orangecontrib.funcboost.adapters.ecg.tables import texts
-from orangecontrib.funcboost.adapters.tables import patient_ids
+from orangecontrib.funcboost.adapters.patients import patient_ids
 from orangecontrib.funcboost.core.ecg.simulate import simulate_ecg
 from orangecontrib.funcboost.core.files.ecg_folder import SIMULATED
 from orangecontrib.funcboost.widgets.owimportecg import OWImportECG
@@ -96,14 +99,71 @@ class TestImportECG(Recordings, WidgetTest):
         QTest.keyClick(widget.lead_combo, Qt.Key_Return)
         assert texts(self.output(), "lead") == ["EMG"]
 
-    def test_paths_follow_the_workflow_and_a_lost_folder_is_named(self):
-        shutil.copytree(SIMULATED["new"], self.folder / "ecg")
-        with patch.object(OWImportECG, "workflowEnv", lambda _: {"basedir": str(self.folder)}):
-            widget = self.opened(paths=["ecg"])
+    def test_a_workflow_moves_with_or_without_its_data(self):
+        def workflow_in(folder):
+            return patch.object(OWImportECG, "workflowEnv", lambda _: {"basedir": str(folder)})
+
+        shutil.copytree(SIMULATED["new"], self.folder / "a/ecg")
+        with workflow_in(self.folder / "a"):
+            self.opened(paths=["ecg"]).workflowEnvChanged("basedir", None, None)
+            saved = self.saved()
+        with workflow_in(self.folder / "elsewhere"):
+            self.opened(**saved)
             assert len(self.output()) == 3
-        with patch.object(OWImportECG, "workflowEnv", lambda _: {"basedir": self.folder / "x"}):
-            widget.workflowEnvChanged("basedir", None, None)
-            assert widget.paths == ["../ecg"]
-        shutil.rmtree(self.folder / "ecg")
+        (self.folder / "a").rename(self.folder / "b")
+        with workflow_in(self.folder / "b"):
+            widget = self.opened(**saved)
+            assert len(self.output()) == 3
+        shutil.rmtree(self.folder / "b")
         widget.reload()
         assert self.output() is None and "not found" in str(widget.Error.failed)
+
+    def saved(self):
+        """The settings as a workflow keeps them."""
+        return literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
+
+    def test_asks_which_column_holds_the_diagnoses_and_shows_what_it_took(self):
+        for seed, name in enumerate("abc"):
+            self.write(name, seed=seed)
+        self.write_sheet("record,ward,group,rhythm\na,w,case,AF\nb,w,case,MI\nc,z,control,SR\n")
+        widget = self.opened(paths=[str(self.folder)])
+        assert self.output() is None and "Diagnosis columns" in str(widget.Error.failed)
+        form = widget.columns_form
+        form.diagnoses.findItems("rhythm", Qt.MatchExactly)[0].setCheckState(Qt.Checked)
+        assert texts(self.output(), "diagnosis") == ["AF", "MI", "SR"]
+        assert [combo.currentText() for combo in form.combos.values()] == ["Auto: record", "Auto: none"]
+        assert "taken as another patient" in self.report() and widget.Information.active
+        simulate.combobox_activate_item(form.combos["patient"], "ward")
+        assert texts(self.output(), "patient") == ["w", "w", "z"] and not widget.Information.active
+        self.opened(**self.saved())
+        assert texts(self.output(), "patient") == ["w", "w", "z"]
+
+    def test_diagnoses_are_ticked_and_merged(self):
+        for seed, name in enumerate("abcd"):
+            self.write(name, seed=seed)
+        self.write_sheet("record,dx\na,AF\nb,<i>flutter\nc,MI\nd,healthy\n")
+        items = self.opened(paths=[str(self.folder)]).diagnosis_list.items
+        items["MI"].setCheckState(0, Qt.Unchecked)
+        items["<i>flutter"].setText(2, "AF")
+        assert texts(self.output(), "diagnosis") == ["AF", "AF", "healthy"]
+        assert "&lt;i&gt;flutter" in self.report()
+        widget = self.opened(**self.saved())
+        widget.controls.keep_others.click()
+        assert texts(self.output(), "diagnosis") == ["AF", "AF", "other", "healthy"]
+        widget.controls.keep_others.click()
+        widget.diagnosis_list.tick_only([])
+        assert self.output() is None and widget.Error.none_ticked.is_shown()
+
+    def test_marked_cells_are_saved_and_reach_later_widgets(self):
+        signal, times = simulate_ecg("healthy", 20, 250)
+        rows = np.column_stack([np.arange(len(signal)) / 250, np.sin(signal), 512 + 200 * signal])
+        np.savetxt(self.folder / "a.csv", rows, "%.3f,%.3f,%d", header="t,Resp,Pulse", comments="")
+        widget = self.opened(paths=[str(self.folder)])
+        assert self.output() is None and widget.tabs.currentWidget() is widget.cells
+        widget.cells.marker.view.selectColumn(2)
+        widget.cells.marker.mark_role("lead")
+        widget.unit_combo.setCurrentText("Counts")
+        self.opened(**self.saved())
+        recording = sources(self.output())[0].open()
+        np.testing.assert_allclose(recording.signal, signal + 2.56, atol=0.006)
+        assert len(read_beats(self.output())[0]) == len(times)

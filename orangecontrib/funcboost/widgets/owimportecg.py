@@ -1,6 +1,7 @@
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import deepcopy
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,15 +22,18 @@ from ..core.ecg.cohort import EcgCohort, read_cohort
 from ..core.ecg.people import NOT_IN_SHEET
 from ..core.ecg.selection import OTHER, Labeller, Selection
 from ..core.ecg.statements import LEVELS
+from ..core.files.curves import Reading
 from ..core.files.diagnoses import SheetColumns
 from ..core.files.ecg_folder import SIMULATED
 from ..core.files.record_column import Undecided
 from ..core.files.recordings.reader import SUFFIXES, TABLE_SUFFIXES
+from ..core.files.tables.dialect import Dialect
 from ..core.inputs import Progress
 from ..core.signals.beats import RATES
 from .shared.controls import AUTOMATIC, text_label
 from .shared.diagnosis_list import DiagnosisList
 from .shared.paths import resolved_path, stored_path
+from .shared.recording_cells import DialectForm, RecordingCells, look_at
 from .shared.recordings import RecordingsWidget
 from .shared.sheet_columns import SheetColumnsForm
 
@@ -45,12 +49,22 @@ UNITS = {"": "From the files", "V": "V", "mV": "mV", "uV": "µV", "counts": "Cou
 class Imported(NamedTuple):
     cohort: EcgCohort
     table: Table | None = None
-    counts: list[tuple[str, int]] = []  # of each diagnosis, the commonest first
+    counts: Sequence[tuple[str, int]] = ()  # of each diagnosis, the commonest first
+    shown: Path | None = None  # the text recording whose `cells` are on show
+    cells: Reading = Reading()
+    sheet_cells: Reading = Reading()
 
 
-def read(arguments: dict[str, Any], selection: Selection, progress: Progress) -> Imported:
+def read(
+    arguments: dict[str, Any], selection: Selection, shown: Path | None, progress: Progress
+) -> Imported:
     cohort = read_cohort(**arguments, progress=progress, cache=file_cache())
-    return select(cohort, selection, progress)
+    shown = shown if shown in cohort.tables else next(iter(cohort.tables), None)
+    return select(cohort, selection, progress)._replace(
+        shown=shown,
+        cells=look_at(shown, arguments["options"].get("marks", {}), progress),
+        sheet_cells=look_at(cohort.sheet.path, asdict(arguments["dialect"]), progress),
+    )
 
 
 def select(cohort: EcgCohort, selection: Selection, progress: Progress) -> Imported:
@@ -90,6 +104,7 @@ class OWImportECG(RecordingsWidget):
     counts_a_millivolt: float = Setting(200.0, schema_only=True)
     marks: dict[str, Any] = Setting({}, schema_only=True)
     columns: dict[str, Any] = Setting({}, schema_only=True)
+    sheet_dialect: dict[str, Any] = Setting({}, schema_only=True)
     level: str = Setting(Selection.level, schema_only=True)
     unticked: list[str] = Setting([], schema_only=True)
     renamed: dict[str, str] = Setting({}, schema_only=True)
@@ -101,7 +116,7 @@ class OWImportECG(RecordingsWidget):
         self.chosen = [resolved_path(self, path) for path in self.paths]
         self.sheet = resolved_path(self, self.diagnoses) if self.diagnoses else None
         self.cohort: EcgCohort | None = None
-        self.counts: list[tuple[str, int]] = []
+        self.counts: Sequence[tuple[str, int]] = ()
         self.summary: list[tuple[str, str]] = []
         self._add_recordings_box()
         self._add_sheet_box()
@@ -110,8 +125,11 @@ class OWImportECG(RecordingsWidget):
         self.tabs = gui.tabWidget(self.mainArea)
         self._add_diagnoses_tab()
         self.reasons.setMinimumSize(0, 0)
-        self.left_out_tab = gui.createTabPage(self.tabs, "Left Out")
-        self.left_out_tab.layout().addWidget(self.reasons)
+        gui.createTabPage(self.tabs, "Left Out").layout().addWidget(self.reasons)
+        self.cells = RecordingCells(self.marks, self.reload)
+        self.tabs.addTab(self.cells, "Cells")
+        self.dialect_form = DialectForm(self.sheet_dialect, self.reload)
+        gui.createTabPage(self.tabs, "Sheet Format").layout().addWidget(self.dialect_form)
         self.reload()
 
     def sizeHint(self) -> QSize:
@@ -212,7 +230,7 @@ class OWImportECG(RecordingsWidget):
 
     def open_sheet(self, sheet: Path | None) -> None:
         self.sheet = sheet
-        for choices in (self.columns, self.unticked, self.renamed):
+        for choices in (self.columns, self.sheet_dialect, self.unticked, self.renamed):
             choices.clear()
         self._store_paths()
         self.reload()
@@ -253,9 +271,10 @@ class OWImportECG(RecordingsWidget):
             "lead": self.lead or None,
             "rate": self.rate or None,
             "columns": SheetColumns(**self.columns),
+            "dialect": Dialect(**self.sheet_dialect),
             "options": {name: value for name, value in options.items() if value},
         }
-        self.compute(read, arguments, self._selection())
+        self.compute(read, arguments, self._selection(), self.cells.shown)
 
     def reselect(self) -> None:
         """Other diagnoses need no second reading of the files."""
@@ -271,9 +290,12 @@ class OWImportECG(RecordingsWidget):
             self.columns_form.show_columns(ex.sheet.columns, SheetColumns())
 
     def on_done(self, result: Imported | None) -> None:
-        cohort, table, counts = result or Imported(EcgCohort())
+        imported = result or Imported(EcgCohort())
+        cohort, table, counts = imported[:3]
         if cohort is not self.cohort:
             self._show_files(cohort)
+            self.cells.show_file(cohort.tables, imported.shown, imported.cells)
+            self.dialect_form.show_reading(imported.sheet_cells)
         if counts != self.counts or cohort is not self.cohort:
             meanings = cohort.statements.meanings(self.level) if cohort.statements else {}
             self.diagnosis_list.show_diagnoses(counts, meanings)
@@ -281,7 +303,11 @@ class OWImportECG(RecordingsWidget):
 
         self.show_rows(table)
         self.reasons.show_rows(cohort.skipped + cohort.unmatched)
-        self.tabs.setTabVisible(self.tabs.indexOf(self.left_out_tab), bool(self.reasons.rows))
+        needed = True, self.reasons.rows, cohort.tables, cohort.sheet.path or not cohort.files
+        for tab, is_needed in enumerate(needed):
+            self.tabs.setTabVisible(tab, bool(is_needed))
+        if cohort.tables and not cohort.files:
+            self.tabs.setCurrentWidget(self.cells)
         cause = cohort.skipped[0][1] if cohort.skipped else "Choose a folder with recordings."
         self.Error.no_recordings(cause, shown=bool(result) and not cohort.files)
         self.Error.none_ticked(shown=bool(cohort.files) and table is None)

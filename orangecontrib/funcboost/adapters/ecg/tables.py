@@ -60,6 +60,8 @@ def cohort_table(cohort: EcgCohort, selection: Selection | None = None) -> Table
         targets=labeller.targets([cohort.records[row] for row in rows]),
     )
     table.name = "recordings"
+    if not cohort.patients_from:
+        table.domain[names.PATIENT].attributes["assumed"] = True
     unticked = [("", UNTICKED, cohort.records[row]) for row in np.flatnonzero(~kept)]
     if dropped := cohort.lost + unticked:
         listed = ((file, why, labeller.renamed(labeller.listed(its))) for file, why, its in dropped)

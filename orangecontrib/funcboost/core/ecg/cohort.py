@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +19,7 @@ from ..files.errors import FileError
 from ..files.record_column import Undecided
 from ..files.recordings.reader import TABLE_SUFFIXES
 from ..files.tables.cells import natural_key, typed
+from ..files.tables.dialect import Dialect
 from ..inputs import Progress, no_progress, part_of
 from . import columns as names
 from .cache import FileCache
@@ -57,6 +58,7 @@ def read_cohort(
     progress: Progress = no_progress,
     ignored: Collection[Path] = (),
     columns: SheetColumns | None = None,
+    dialect: Dialect | None = None,
     options: Mapping[str, Any] | None = None,
     cache: FileCache | None = None,
 ) -> EcgCohort:
@@ -75,6 +77,8 @@ def read_cohort(
     columns : SheetColumns, optional
         The sheet's columns for the record, the patient and the diagnoses. By default they are
         found, and a sheet with several plausible readings is refused.
+    dialect : Dialect, optional
+        The sheet's separator, decimal mark, encoding or worksheet. By default they are found.
     options : mapping, optional
         More arguments of `read_ecg`, for every file.
     cache : FileCache, optional
@@ -94,10 +98,12 @@ def read_cohort(
     unread = [path for path, got in reader.read(tables).items() if isinstance(got, str)]
     in_sheet = chosen._replace(patient="") if chosen.patient in NOT_IN_SHEET else chosen
     cohort = EcgCohort(skipped=folder.skipped)
-    if sheets:
-        diagnoses = read_diagnoses(sheets[0], in_sheet, list(folder.recordings.values()))
-    else:
-        diagnoses = _find_sheet(folder, unread, in_sheet, cohort.skipped)
+
+    def read_sheet(path: Path) -> Diagnoses:
+        files = [name for other, name in folder.recordings.items() if other != path]
+        return read_diagnoses(path, dialect, in_sheet, files)
+
+    diagnoses = read_sheet(sheets[0]) if sheets else _find_sheet(folder, unread, read_sheet)
     cohort.sheet, cohort.notes = diagnoses, diagnoses.notes
     cohort.tables = [path for path in dict.fromkeys(unread + tables) if path != diagnoses.path]
 
@@ -124,20 +130,19 @@ def read_cohort(
 
 
 def _find_sheet(
-    folder: Folder, unread: list[Path], chosen: SheetColumns, skipped: list
+    folder: Folder, unread: list[Path], read: Callable[[Path], Diagnoses]
 ) -> Diagnoses:
     """The table, among those that are no recordings, that gives the most of them a diagnosis."""
     small = [path for path in unread if path.is_file() and path.stat().st_size < MAX_SHEET_BYTES]
     found, questions = [], []
     for path in folder.sheets or sorted(small, key=lambda path: len(path.parts))[:20]:
-        files = [name for other, name in folder.recordings.items() if other != path]
         try:
-            sheet = read_diagnoses(path, chosen, files)
+            sheet = read(path)
         except Undecided as question:
             questions.append(question)
         except FileError as error:
             if path in folder.sheets:
-                skipped.append((path.name, str(error)))
+                folder.skipped.append((path.name, str(error)))
         else:
             if sheet.matches or path in folder.sheets:
                 found.append(sheet)

@@ -16,6 +16,7 @@ from .diagnosis_columns import SCP_CODES, ends_in_totals, find_diagnosis_columns
 from .errors import FileError
 from .record_column import RECORDING, Matching, Undecided, kind_of, match_rows, twin_files
 from .tables.cells import spellings
+from .tables.dialect import Dialect
 from .tables.sheet import read_sheet
 from .tables.table import open_table
 
@@ -52,13 +53,16 @@ class Diagnoses:
 
 
 def read_diagnoses(
-    path: str | PathLike, chosen: SheetColumns | None = None, files: Sequence[str] = ()
+    path: str | PathLike,
+    dialect: Dialect | None = None,
+    chosen: SheetColumns | None = None,
+    files: Sequence[str] = (),
 ) -> Diagnoses:
     """Read diagnoses given as `AF; HTN`, in repeated rows, or as a yes/no column each.
 
     `files`, the recordings' paths within their folder, show which column names them.
     """
-    table = open_table(path)
+    table = open_table(path, dialect)
     sheet = read_sheet(table)
     if sheet.empty:
         raise FileError(f"{table.path.name} lists no recordings under its header.")

@@ -261,7 +261,7 @@ def read_ecg(
     marks : mapping, optional
         Where the data is in a text file, counted from 1: the first and last of its "rows" and
         "columns", its "header" row, and "roles" by column ("time", "lead", "intervals" or
-        "ignore"). Also its "separator", "decimal" mark, "encoding" or "sheet".
+        "skip"). Also its "separator", "decimal" mark, "encoding" or "sheet".
 
     Returns
     -------

@@ -13,7 +13,7 @@ from ..sequences import is_whole
 from ..tables.block import Block, Marks, find_block
 from ..tables.cells import is_value
 from ..tables.dialect import Dialect
-from ..tables.table import open_table
+from ..tables.table import TableFile, open_table
 from ..tables.values import read_block
 from ..times import clock_seconds, seconds_in
 from .contents import Channel, Contents
@@ -27,12 +27,16 @@ from .units import stated_factor
 MOST_LEADS = 64  # a table with more columns than this, and fewer rows, has a lead in each row
 
 
-def marked_block(path: Path, marks: Mapping[str, Any], progress: Progress) -> Block:
-    """`marks` has fields of `Marks` and of `Dialect`, as a workflow or JSON keeps them."""
+def marked_table(path: Path, marks: Mapping[str, Any], progress: Progress) -> TableFile:
+    """`marks` has fields of `Dialect` and of `Marks`, as a workflow or JSON keeps them."""
     dialect = {key: value for key, value in marks.items() if hasattr(Dialect, key)}
-    cells = {key: value for key, value in marks.items() if key not in dialect}
+    return open_table(path, Dialect(**dialect), progress)
+
+
+def marked_block(table: TableFile, marks: Mapping[str, Any]) -> Block:
+    cells = {key: value for key, value in marks.items() if not hasattr(Dialect, key)}
     cells["roles"] = {int(column): role for column, role in cells.get("roles", {}).items()}
-    return find_block(open_table(path, Dialect(**dialect), progress), Marks(**cells))
+    return find_block(table, Marks(**cells))
 
 
 def text_contents(
@@ -42,13 +46,13 @@ def text_contents(
     marks: Mapping[str, Any],
     progress: Progress,
 ) -> Contents:
-    block = marked_block(path, marks, progress)
+    block = marked_block(marked_table(path, marks, progress), marks)
     if not block.rows:
         raise FileError(f"{path.name} holds no ECG: it has no rows of numbers.")
     if block.width > MOST_LEADS >= len(block.rows):
         return _leads_in_rows(block, rate, progress)
     columns = TextColumns(block)
-    if columns.lists_recordings() and not block.marks.roles:
+    if columns.lists_recordings():
         raise FileError(f"{path.name} holds no ECG: it is a list of recordings.")
     return _TextRecording(columns, lead, rate, progress).contents()
 

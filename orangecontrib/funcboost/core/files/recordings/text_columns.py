@@ -12,7 +12,7 @@ from .leads import ECG_LEAD, lead_rank
 from .preamble import Preamble
 from .units import stated_factor
 
-ROLES = {"time": "Time", "lead": "ECG lead", "intervals": "RR intervals", "ignore": "Ignore"}
+ROLES = {"time": "Time", "lead": "ECG lead", "intervals": "RR intervals", "skip": "Leave out"}
 RR = r"(?<![a-z])(r[- ]?r[is]?|ibi|nni?|inter ?beat)(ms|intervals?)?(?![a-z])"
 _TIME = r"t|.*\b(times?|timestamps?|datetime|tiempo|temps|zeit|время)\b.*|sec(ond)?s?|ms|millis"
 _COUNTER = r"(sample|index|n|no|#) ?(#|no|number|index)?"
@@ -84,6 +84,7 @@ class TextColumns:
         return any(
             is_named(name, *patterns) and len(set(self.block.column(column))) > 1
             for column, name in enumerate(self.names)
+            if not self.block.role(column)
         )
 
 
