@@ -9,6 +9,7 @@ import edfio
 import numpy as np
 import pandas as pd
 import pytest
+import wfdb
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -131,7 +131,10 @@ class TestImportECG(Recordings, WidgetTest):
         form = widget.columns_form
         form.diagnoses.findItems("rhythm", Qt.MatchExactly)[0].setCheckState(Qt.Checked)
         assert texts(self.output(), "diagnosis") == ["AF", "MI", "SR"]
-        assert [combo.currentText() for combo in form.combos.values()] == ["Auto: record", "Auto: none"]
+        assert [combo.currentText() for combo in form.combos.values()] == [
+            "Auto: record",
+            "Auto: none",
+        ]
         assert "taken as another patient" in self.report() and widget.Information.active
         simulate.combobox_activate_item(form.combos["patient"], "ward")
         assert texts(self.output(), "patient") == ["w", "w", "z"] and not widget.Information.active

@@ -15,7 +15,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Msg, Output
 
 from ..adapters.ecg.reading import file_cache
-from ..adapters.ecg.tables import cohort_table, numbers, texts
+from ..adapters.ecg.tables import cohort_table, numbers, target_matrix, texts
 from ..adapters.tables import listed
 from ..core.ecg import columns as names
 from ..core.ecg.cohort import EcgCohort, read_cohort
@@ -33,7 +33,8 @@ from ..core.signals.beats import RATES
 from .shared.controls import AUTOMATIC, text_label
 from .shared.diagnosis_list import DiagnosisList
 from .shared.paths import resolved_path, stored_path
-from .shared.recording_cells import DialectForm, RecordingCells, look_at
+from .shared.reading import ReadingForm
+from .shared.recording_cells import RecordingCells, look_at
 from .shared.recordings import RecordingsWidget
 from .shared.sheet_columns import SheetColumnsForm
 
@@ -128,12 +129,12 @@ class OWImportECG(RecordingsWidget):
         gui.createTabPage(self.tabs, "Left Out").layout().addWidget(self.reasons)
         self.cells = RecordingCells(self.marks, self.reload)
         self.tabs.addTab(self.cells, "Cells")
-        self.dialect_form = DialectForm(self.sheet_dialect, self.reload)
-        gui.createTabPage(self.tabs, "Sheet Format").layout().addWidget(self.dialect_form)
+        self._add_format_tab()
+        self.tabs.setMinimumWidth(420)
         self.reload()
 
     def sizeHint(self) -> QSize:
-        return QSize(790, 520)
+        return QSize(880, 600)
 
     def _add_recordings_box(self) -> None:
         box = gui.vBox(self.controlArea, "Recordings")
@@ -193,6 +194,14 @@ class OWImportECG(RecordingsWidget):
         page.layout().addWidget(self.diagnosis_list)
         text = f'Keep recordings with only unticked diseases, as "{OTHER}"'
         gui.checkBox(page, self, "keep_others", text, callback=self.reselect)
+
+    def _add_format_tab(self) -> None:
+        page = gui.createTabPage(self.tabs, "Format")
+        self.sheet_format = ReadingForm(self.sheet_dialect, self.reload)
+        gui.vBox(page, "Sheet of diagnoses").layout().addWidget(self.sheet_format)
+        self.text_format = ReadingForm(self.marks, self.reload)
+        gui.vBox(page, "Text recordings").layout().addWidget(self.text_format)
+        gui.rubber(page)
 
     def browse_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Recordings", self._start()):
@@ -295,7 +304,9 @@ class OWImportECG(RecordingsWidget):
         if cohort is not self.cohort:
             self._show_files(cohort)
             self.cells.show_file(cohort.tables, imported.shown, imported.cells)
-            self.dialect_form.show_reading(imported.sheet_cells)
+            self.text_format.show_file(imported.cells.table)
+            self.text_format.parentWidget().setVisible(bool(cohort.tables))
+            self.sheet_format.show_file(imported.sheet_cells.table)
         if counts != self.counts or cohort is not self.cohort:
             meanings = cohort.statements.meanings(self.level) if cohort.statements else {}
             self.diagnosis_list.show_diagnoses(counts, meanings)
@@ -303,8 +314,8 @@ class OWImportECG(RecordingsWidget):
 
         self.show_rows(table)
         self.reasons.show_rows(cohort.skipped + cohort.unmatched)
-        needed = True, self.reasons.rows, cohort.tables, cohort.sheet.path or not cohort.files
-        for tab, is_needed in enumerate(needed):
+        has_text = cohort.tables or cohort.sheet.path or not cohort.files
+        for tab, is_needed in enumerate([True, self.reasons.rows, cohort.tables, has_text]):
             self.tabs.setTabVisible(tab, bool(is_needed))
         if cohort.tables and not cohort.files:
             self.tabs.setCurrentWidget(self.cells)
@@ -387,6 +398,9 @@ def _summary(cohort: EcgCohort, table: Table) -> list[tuple[str, str]]:
         rows.append(("Age", _span(ages, "{:.0f}".format)))
     if sexes := Counter(filter(None, texts(table, names.SEX))):
         rows.append(("Sex", ", ".join(f"{count:,} {sex}" for sex, count in sorted(sexes.items()))))
+    unknown = np.isnan(target_matrix(table)).all(axis=1).sum()
+    if table.domain.class_vars and unknown:
+        rows.append(("Without a diagnosis", f"{unknown:,}"))
     if unticked := len(cohort.files) - len(table):
         rows.append(("Left out for their unticked diagnoses", f"{unticked:,}"))
     return rows

@@ -129,9 +129,7 @@ def read_cohort(
     return cohort
 
 
-def _find_sheet(
-    folder: Folder, unread: list[Path], read: Callable[[Path], Diagnoses]
-) -> Diagnoses:
+def _find_sheet(folder: Folder, unread: list[Path], read: Callable[[Path], Diagnoses]) -> Diagnoses:
     """The table, among those that are no recordings, that gives the most of them a diagnosis."""
     small = [path for path in unread if path.is_file() and path.stat().st_size < MAX_SHEET_BYTES]
     found, questions = [], []

@@ -12,7 +12,6 @@ from ...core.files.recordings.text import marked_block, marked_table
 from ...core.files.recordings.text_columns import ROLES
 from ...core.inputs import Progress
 from .cells import CellMarker
-from .reading import ReadingForm
 
 MOST_FILES = 200
 
@@ -27,16 +26,6 @@ def look_at(path: Path | None, marks: Mapping[str, Any], progress: Progress) -> 
     return Reading(table, block)
 
 
-class DialectForm(ReadingForm):
-    """Without the layouts, which only curves have."""
-
-    def show_reading(self, reading: Reading) -> None:
-        super().show_reading(reading)
-        layouts = self.combos["layout"]
-        layouts.hide()
-        self.form.labelForField(layouts).hide()
-
-
 class RecordingCells(QWidget):
     """Keeps in `marks`, a widget's `Setting({})`, the argument of that name of `read_ecg`."""
 
@@ -48,10 +37,8 @@ class RecordingCells(QWidget):
         self.files.activated.connect(lambda: changed())
         self.marker = CellMarker(marks, ROLES, changed)
         self.marker.layout().setContentsMargins(0, 0, 0, 0)
-        self.dialect = DialectForm(marks, changed)
-        self.dialect.form.insertRow(0, "File:", self.files)
         layout = QVBoxLayout(self)
-        layout.addWidget(self.dialect)
+        layout.addWidget(self.files)
         layout.addWidget(self.marker, stretch=1)
 
     @property
@@ -64,4 +51,3 @@ class RecordingCells(QWidget):
         self.files.addItems([path.name for path in self.paths])
         self.files.setCurrentIndex(self.paths.index(shown) if shown else 0)
         self.marker.show_file(reading.table, reading.block)
-        self.dialect.show_reading(reading)
