@@ -1,4 +1,5 @@
 import ast
+import pickle
 
 import numpy as np
 import pytest
@@ -6,14 +7,13 @@ from Orange.classification import KNNLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.widgets.tests.base import WidgetTest
 
-from orangecontrib.funcboost.adapters.curves.explanations import span_text
+from orangecontrib.funcboost.adapters.curves.groups import span_text
 from orangecontrib.funcboost.adapters.learners import (
     FunctionalAdaBoostLearner,
     FunctionalLogitBoostLearner,
     KernelNeighborsLearner,
 )
 from orangecontrib.funcboost.adapters.tables import curve_columns
-from orangecontrib.funcboost.core.boosting.explain import Stretch
 from orangecontrib.funcboost.widgets.owexplain import OWExplainCurves
 
 MISLABELLED = 7
@@ -38,10 +38,11 @@ DATA = noisy_curves()
         ([12000, 12004, 12008], "12000 to 12008"),
         ([850, 852.0202, 854.0404], "850 to 854"),
         ([0, 0.004, 0.008], "0 to 0.008"),
+        ([-0.02, -0.01, -1e-17], "-0.02 to 0"),
     ],
 )
 def test_a_stretch_is_named_as_finely_as_the_grid(grid, text):
-    assert span_text(Stretch(0, 0, grid[0], grid[-1], 1), np.array(grid)) == text
+    assert span_text(grid[0], grid[-1], np.array(grid)) == text
 
 
 class TestExplainCurves(WidgetTest):
@@ -52,7 +53,7 @@ class TestExplainCurves(WidgetTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        cls.adaboost = FunctionalAdaBoostLearner(early_stopping=False)(DATA)
+        cls.adaboost = FunctionalAdaBoostLearner(early_stopping=False, n_rounds=20)(DATA)
         cls.logitboost = FunctionalLogitBoostLearner()(DATA)
 
     def setUp(self):
@@ -65,6 +66,46 @@ class TestExplainCurves(WidgetTest):
         inputs = self.widget.Inputs
         self.send_signals([(inputs.model, model), (inputs.data, data)], widget=self.widget)
         return self.output("stretches")
+
+    def listed(self, heading):
+        headings, *rows = self.widget.curve_list.table()
+        cells = [row[headings.index(heading)] for row in rows]
+        return np.array(cells)[self.widget.listed_rows.argsort()]
+
+    def listed_terms_add_up(self):
+        *terms, total = (float(row[2]) for row in self.widget.stretch_list.table()[1:])
+        return sum(terms) == pytest.approx(total, abs=0.005 * np.abs([*terms, total]).sum())
+
+    def test_shuffled_labels_get_no_bands_and_held_out_predictions(self):
+        data = Table.from_numpy(DATA.domain, DATA.X, np.random.default_rng(0).permutation(DATA.Y))
+        model = FunctionalLogitBoostLearner()(data)
+        for each in model, pickle.loads(pickle.dumps(model)):
+            assert not len(self.explain(each, data))
+            assert "no better than chance" in self.widget.caption.text()
+            assert np.mean(self.listed("True") == self.listed("Predicted")) < 0.65
+
+    def test_labels_of_new_curves_change_neither_predictions_nor_their_explanation(self):
+        X, results = DATA.X + np.random.default_rng(1).normal(0, 0.3, DATA.X.shape), []
+        for values in ("<i>a", "<i>b", "<i>c"), ("<i>a", "<i>c", "<i>b"), ("x", "<i>b", "PVC"):
+            domain = Domain(DATA.domain.attributes, DiscreteVariable("kind", values))
+            self.explain(self.logitboost, Table.from_numpy(domain, X, DATA.Y))
+            self.widget.curve_list.selectRow(1)
+            similar = self.output("similar").X.tolist()
+            results.append(
+                (similar, list(self.listed("Predicted")), self.widget.findings.evidence())
+            )
+        assert results[0] == results[1] == results[2]
+
+    def test_an_unusual_training_curve_can_be_selected(self):
+        X = DATA.X.copy()
+        X[30] += 6 * np.sin(np.arange(100) / 3)
+        data = Table.from_numpy(DATA.domain, X, DATA.Y)
+        for learner in KernelNeighborsLearner(), FunctionalLogitBoostLearner():
+            self.explain(learner(data), data)
+            self.widget.unusual_button.click()
+            selected = self.output("selected")
+            assert data.ids[30] in selected.ids and len(selected) <= 8
+            assert (selected.get_column("typicality") < 0.05).all()
 
     def test_the_leading_stretch_is_where_the_classes_differ(self):
         for model in self.adaboost, self.logitboost:
@@ -102,7 +143,7 @@ class TestExplainCurves(WidgetTest):
         )
         start, stop, share = self.output("stretches").X[0]
         assert start < 65 < stop and share > 0
-        assert "calls this curve <i>c" in self.widget.caption.text()
+        assert "probability of <i>c" in self.widget.caption.text()
         self.widget.create_report_html()
         assert "&lt;i&gt;c" in self.widget.report_html and "<i>" not in self.widget.report_html
 
@@ -112,29 +153,28 @@ class TestExplainCurves(WidgetTest):
         assert stretches[0]["channel"] == "II"
         self.widget.curve_list.selectRow(1)
         assert len(self.output("similar")) == 5
-        assert "also uses age" in self.widget.caption.text()
+        assert self.listed_terms_add_up() and list(self.widget.plot.panels) == [0, 1]
 
     def test_unlabelled_data_and_an_empty_curve(self):
         X = DATA.X.copy()
         X[0] = np.nan
         data = Table.from_numpy(Domain(DATA.domain.attributes), X)
         for model in self.adaboost, self.logitboost:
-            assert len(self.explain(model, data))
+            assert not len(self.explain(model, data)) and "targets" in self.widget.caption.text()
             self.widget.curve_list.selectRow(0)
             assert self.output("similar") is None and "no values" in str(self.widget.Error.failed)
             self.send_signal(self.widget.Inputs.model, model)
-            assert len(self.output("stretches"))
+            assert len(self.output("data")) == 80
             self.widget.curve_list.selectRow(1)
             assert len(self.output("similar")) == 5 and not self.widget.Error.failed.is_shown()
 
     def test_what_cannot_be_explained_leaves_no_stale_output(self):
         for model, data, message in [
-            (KNNLearner()(DATA), DATA, "Connect a model from"),
-            (KernelNeighborsLearner()(DATA), DATA, "Connect a model from"),
+            (KNNLearner()(DATA), DATA, "Connect a model of curves"),
             (self.adaboost, self.curves(), "does not cover"),
             (self.adaboost, DATA[:0], ""),
             (None, DATA, ""),
         ]:
-            assert self.explain(self.adaboost)
+            assert self.explain(self.logitboost)
             assert self.explain(model, data) is None and self.output("data") is None
             assert message in "".join(map(str, self.widget.Error.active))

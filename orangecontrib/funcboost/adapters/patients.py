@@ -108,12 +108,13 @@ class TrainingRows(Stored):
 
     column: Variable | None = None  # the very object, which only rows of the same table share
     patients: frozenset = frozenset()
-    row_ids = np.empty(0, dtype=int)
+    row_ids = fitted_ids = np.empty(0, dtype=int)
 
     def __init__(self, data: Table, features: Table):
         """`features` are the rows of `data` as the model reads them."""
         self.digests = np.setdiff1d(row_digests(features), np.zeros(1, dtype=np.uint64))
         self.column, self.row_ids = patient_column(data), np.asarray(data.ids)
+        self.fitted_ids = np.asarray(features.ids)  # in the order of the estimator's rows
         if (names := _names(data, self.column)) is not None:
             self.patients = frozenset(names) - {None}
 

@@ -136,7 +136,7 @@ class OWCurvePlot(BackgroundWidget):
         self._show()
 
     def sizeHint(self) -> QSize:
-        return QSize(790, 520)
+        return QSize(940, 560)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:

@@ -1,9 +1,11 @@
 """Why a boosted model decides as it does: its score, laid out along the curve.
 
-A class's score is its own less the mean of the others; with two classes, the log odds. Each term
-of it belongs to a window, and is spread over the window's points by their `separation`.
+The score of a diagnosis, or of one of two classes, is its log odds. Among more classes it is the
+class's own less the mean of the others. For a quantity it is the prediction. Each term of the
+score belongs to a window, and is spread over the window's points by their `separation`.
 """
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,15 +14,19 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from ..base import as_curves
+from ..curves.grid import derivative
 from ..curves.views import CurveSample
 
 ROWS = 300  # curves that importance is averaged over
 LEAST_SEPARATION = 0.02  # so that a window with no telling point shares its term evenly
-LEVEL = 0.25  # a stretch is where importance exceeds this share of its peak
+LEVEL = 0.2  # a stretch is where importance exceeds this share of its peak
 LEAST_SHARE = 0.02
+SIMILAR_VIEWS = 6  # pairs of channel and derivative that curves are compared in
 
 
 class Stretch(NamedTuple):
+    """A run of the grid in one channel. `order` is the derivative in which it counts most."""
+
     channel: int
     order: int
     start: float
@@ -37,37 +43,90 @@ class Contributions(NamedTuple):
     score: float
 
 
-def importance(model: Any, X: ArrayLike, y: ArrayLike | None = None) -> np.ndarray:
-    """(channels, derivatives, points): where the curves earn their own class. It sums to 1.
+def importance(
+    model: Any, X: ArrayLike, y: ArrayLike | None = None, extra: ArrayLike | None = None
+) -> np.ndarray:
+    """Where on the curve a boosted model finds evidence that agrees with the truth.
 
-    Without `y`, or where it is no class of the model, a curve counts for its predicted class.
+    Give it curves that the model has not learned from. `held_out_importance` takes training curves.
+
+    Parameters
+    ----------
+    model : fitted LogitBoost, L2Boost, AdaBoost or NeighborBoost
+    X : array of shape (rows, points) or (rows, channels, points)
+    y : array, optional
+        The targets, as in `fit`. By default the model's own predictions.
+    extra : array of shape (rows, columns), optional
+        The columns beside the curve. By default they are unknown.
+
+    Returns
+    -------
+    array of shape (channels, 3, points)
+        The share of each point of the curve and of its two derivatives. It sums to 1.
     """
     curves = as_curves(X)
-    known = pd.Index(model.classes_[model.class_order_])
-    codes = np.full(len(curves), -1) if y is None else known.get_indexer(np.ravel(y))
-    shuffled = np.random.default_rng(0).permutation(len(curves))
-    turn = pd.Series(codes[shuffled]).groupby(codes[shuffled]).cumcount()
-    rows = shuffled[np.argsort(turn, kind="stable")[:ROWS]]  # the classes in turn
-    sample, usable = model._sample(curves[rows])
-    codes = codes[rows][usable]
-    if (codes < 0).any():
-        codes = np.where(codes < 0, known.get_indexer(_predict(model, curves[rows]))[usable], codes)
-    weights = 1 / np.bincount(codes)[codes]
-    unknown = np.full((sample.size, model.n_extra_), np.nan)
-    places = _places(model, sample, unknown, _contrasts(len(known))[:, codes] * weights)
-    earned = np.maximum(places.sum(axis=0), 0)
+    columns = as_extra(model, extra, len(curves))
+    truth = truth_matrix(model, model.predict(curves, **beside(columns)) if y is None else y)
+    rows = telling_rows(truth, ROWS)
+    earned = np.maximum(agreement(model, curves[rows], columns[rows], truth[rows])[0], 0)
     return earned / (earned.sum() or 1)
 
 
 def contributions(
-    model: Any, curve: ArrayLike, class_index: int, extra: ArrayLike | None = None
+    model: Any, curve: ArrayLike, class_index: int = 0, extra: ArrayLike | None = None
 ) -> Contributions:
-    """What spoke for and against the class `model.classes_[class_index]` in one curve."""
-    beside = None if extra is None else np.reshape(extra, (1, -1))
-    places, columns, base = evidence(model, np.asarray(curve)[None], class_index, beside)
+    """What spoke for and against a class in one curve, or raised and lowered its quantity.
+
+    Parameters
+    ----------
+    model : fitted LogitBoost, L2Boost, AdaBoost or NeighborBoost
+    curve : array of shape (points,) or (channels, points)
+    class_index : int, default=0
+        The column of `predict_proba` to explain.
+    extra : array of shape (columns,), optional
+        The curve's columns beside it.
+
+    Returns
+    -------
+    Contributions
+        Its `places` (channels, 3, points), `extra` (columns,) and `base` add up to its `score`.
+    """
+    row = as_extra(model, extra, 1)
+    places, columns, base = evidence(model, np.asarray(curve)[None], class_index, row)
     if np.isnan(places).any():
         raise ValueError("The curve has no values.")
     return Contributions(places[0], columns[0], base, float(places.sum() + columns.sum() + base))
+
+
+def stretches(importance: np.ndarray, grid: ArrayLike) -> list[Stretch]:
+    """The runs of the grid where importance is high, the largest first.
+
+    Parameters
+    ----------
+    importance : array of shape (channels, 3, points)
+        Shares of a whole. Negative ones make stretches of their own.
+    grid : array of shape (points,)
+
+    Returns
+    -------
+    list of Stretch
+        Each with its `channel`, the `order` of its leading derivative, `start`, `stop` and `share`.
+    """
+    grid = np.asarray(grid)
+    width = len(grid) // 100 * 2 + 3
+    smooth = ndimage.uniform_filter1d(importance.sum(axis=1), width, mode="nearest")
+    found = []
+    for channel, line in enumerate(smooth):
+        high = np.flatnonzero(np.abs(line) > LEVEL * np.abs(smooth).max())
+        # A peak shows in its slopes and not at its top, so a short dip does not end a stretch.
+        ends = (np.diff(high) > width) | (np.diff(np.sign(line[high])) != 0)
+        for run in np.split(high, np.flatnonzero(ends) + 1) if len(high) else ():
+            shares = importance[channel, :, run[0] : run[-1] + 1].sum(axis=1)
+            order = int((shares * line[run[0]]).argmax())
+            found.append(Stretch(channel, order, *grid[run[[0, -1]]].tolist(), float(shares.sum())))
+    found.sort(key=lambda stretch: -abs(stretch.share))
+    least = LEAST_SHARE * np.abs(importance.sum(axis=1)).sum()
+    return found[:1] + [stretch for stretch in found[1:] if abs(stretch.share) >= least]
 
 
 def evidence(
@@ -75,69 +134,106 @@ def evidence(
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """`contributions` for many curves: the places, the columns and the base. NaN if empty."""
     sample, usable = model._sample(X)
-    if class_index not in model.class_order_:
-        raise ValueError("The model has seen no curve of this class.")
-    contrast = _contrasts(len(model.class_order_))[:, model.class_order_ == class_index]
-    beside = np.reshape(np.empty(0) if extra is None else extra, (len(usable), model.n_extra_))
-    places = np.full((len(usable), *model.separation_.shape), np.nan)
-    columns = np.full(beside.shape, np.nan)
-    places[usable] = _places(model, sample, beside[usable], contrast)
-    columns[usable] = model.column_terms(sample, beside[usable], contrast)
+    contrast, known = model.contrast(class_index), model.columns(extra, len(usable))
+    separation, slots = model.separation(class_index), np.arange(sample.size)
+    places = np.full((len(usable), *separation.shape), np.nan)
+    columns = np.full(known.shape, np.nan)
+    places[usable] = _places(model, sample, known[usable], contrast, separation, slots)
+    columns[usable] = model.column_terms(sample, known[usable], contrast)
     return places, columns, float(model.base_score(contrast)[0])
 
 
-def stretches(importance: np.ndarray, grid: ArrayLike) -> list[Stretch]:
-    """The runs of the grid where `importance` is high, the largest share first."""
-    grid = np.asarray(grid)
-    smooth = ndimage.uniform_filter1d(importance, len(grid) // 100 * 2 + 3, mode="nearest")
-    along_grid = np.pad([[[1, 1, 1]]], ((1, 1), (1, 1), (0, 0)))
-    runs, _ = ndimage.label(smooth > LEVEL * smooth.max(), along_grid)
-    found = [
-        Stretch(c.start, o.start, grid[p.start], grid[p.stop - 1], importance[c, o, p].sum())
-        for c, o, p in ndimage.find_objects(runs)
-    ]
-    found.sort(key=lambda stretch: -stretch.share)
-    return found[:1] + [stretch for stretch in found[1:] if stretch.share >= LEAST_SHARE]
+def agreement(
+    model: Any, curves: np.ndarray, extra: np.ndarray, truth: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """How the evidence of each place, and of each column beside the curve, goes with the truth.
+
+    It is the mean evidence in the curves of a class less that in the others, summed over the
+    columns of `truth` that vary. Evidence that is noise comes to zero.
+    """
+    sample, usable = model._sample(curves)
+    deviations, extra = centred(truth[usable]), model.columns(extra, len(usable))
+    outputs, parts = np.flatnonzero(deviations.any(axis=0)).tolist(), []
+    for index in outputs:
+        weights = 2 * deviations[:, index] / np.abs(deviations[:, index]).sum()
+        with suppress(ValueError):  # the model has not seen this class
+            parts.append(model.contrast(index) * weights)
+    separation = model.separation(outputs[0] if len(outputs) == 1 else None)
+    if not parts:
+        return np.zeros(separation.shape), np.zeros(model.n_extra_)
+    contrasts, slots = np.sum(parts, axis=0), np.zeros(sample.size, dtype=int)
+    places = _places(model, sample, extra[usable], contrasts, separation, slots)
+    return places[0], model.column_terms(sample, extra[usable], contrasts).sum(axis=0)
 
 
 def similar(
-    model: Any, curve: ArrayLike, X: ArrayLike, weights: np.ndarray, count: int = 5
+    curve: np.ndarray, curves: np.ndarray, grid: np.ndarray, weights: np.ndarray, count: int = 5
 ) -> np.ndarray:
-    """The rows of X nearest to the curve, with places weighed by their `importance`."""
-    sample, usable = model._sample(X)
-    one, _ = model._sample(np.asarray(curve)[None])
-    distances = np.zeros(sample.size)
-    for view in (view for order in range(3) for view in sample.whole(order)):
-        if (weight := weights[view.channel, view.order]).any():
-            squared = weight @ (sample.means(view) - one.means(view)) ** 2
-            distances += weight.sum() * squared / (np.median(squared) or 1)
-    return np.flatnonzero(usable)[distances.argsort(kind="stable")[:count]]
+    """The rows of `curves` nearest to the curve, where `weights` (channels, 3, points) lie."""
+    totals, distances = weights.sum(axis=2), np.zeros(len(curves))
+    for view in np.argsort(-totals, axis=None)[:SIMILAR_VIEWS]:
+        channel, order = np.unravel_index(view, totals.shape)
+        gaps = derivative(curves[:, channel] - curve[channel], grid, int(order))
+        if (squared := gaps**2 @ weights[channel, order])[~np.isnan(squared)].any():
+            distances += totals[channel, order] * squared / np.median(squared[squared > 0])
+    return distances.argsort(kind="stable")[:count]
 
 
-def _predict(model: Any, curves: np.ndarray) -> np.ndarray:
-    """From the curves alone."""
-    if model.n_extra_:
-        return model.predict(curves, np.full((len(curves), model.n_extra_), np.nan))
-    return model.predict(curves)
+def truth_matrix(model: Any, y: ArrayLike) -> np.ndarray:
+    """Targets as numbers, with a column for each of the model's outputs. NaN is unknown."""
+    y = np.asarray(y)
+    if not hasattr(model, "predict_proba") or (y.ndim == 2 and y.shape[1] > 1):
+        return y.reshape(len(y), -1).astype(float)
+    codes = pd.Index(model.classes_).get_indexer(y.ravel())[:, None]
+    return np.where(codes < 0, np.nan, codes == np.arange(len(model.classes_)))
 
 
-def _contrasts(classes: int) -> np.ndarray:
-    """A column for each class, which sets its score against the mean of the others."""
-    return (classes * np.eye(classes) - 1) / (classes - 1)
+def telling_rows(truth: np.ndarray, count: int) -> np.ndarray:
+    """At most `count` rows with a known target, taken from the kinds of target in turn."""
+    known = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(truth).all(axis=1)))
+    kinds = pd.util.hash_pandas_object(pd.DataFrame(truth[known]), index=False)
+    turn = kinds.groupby(kinds).cumcount()
+    return np.sort(known[np.argsort(turn.to_numpy(), kind="stable")[:count]])
+
+
+def centred(values: np.ndarray) -> np.ndarray:
+    """Each column less its mean, and zero where it is unknown."""
+    mean = np.nansum(values, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1)
+    return np.nan_to_num(values - mean)
+
+
+def as_extra(model: Any, extra: ArrayLike | None, rows: int) -> np.ndarray:
+    """(rows, columns) beside the curve, even where the model has none."""
+    shape = rows, getattr(model, "n_extra_", 0)
+    return np.full(shape, np.nan) if extra is None else np.asarray(extra).reshape(shape)
+
+
+def beside(extra: np.ndarray) -> dict[str, np.ndarray]:
+    """The columns as an argument of `fit` or `predict`, which not every model takes."""
+    return {"extra": extra} if extra.shape[1] else {}
 
 
 def _places(
-    model: Any, sample: CurveSample, extra: np.ndarray, contrasts: np.ndarray
+    model: Any,
+    sample: CurveSample,
+    extra: np.ndarray,
+    contrasts: np.ndarray,
+    separation: np.ndarray,
+    slots: np.ndarray,
 ) -> np.ndarray:
-    """(curves, channels, derivatives, points): each place's part in the score to explain."""
-    weights = model.separation_.astype(float) + LEAST_SEPARATION
+    """(slots, channels, derivatives, points): each place's part in the score to explain.
+
+    Curves that have the same one of `slots` are added up.
+    """
+    weights = separation.astype(float) + LEAST_SEPARATION
     running = np.pad(weights.cumsum(axis=2), ((0, 0), (0, 0), (1, 0)))
-    changes = np.zeros((*running.shape, sample.size))
+    count = slots.max(initial=-1) + 1
+    changes = np.zeros((*running.shape, count))
     for channel, order, start, stop, amounts in model.window_terms(sample, extra, contrasts):
         start = np.clip(start, 0, sample.points - 1)
         stop = np.clip(stop, start + 1, sample.points)
         rates = amounts / (running[channel, order][stop] - running[channel, order][start])
-        start, stop, curves, rates = np.broadcast_arrays(start, stop, np.arange(sample.size), rates)
-        np.add.at(changes[channel, order], (start, curves), rates)
-        np.subtract.at(changes[channel, order], (stop, curves), rates)
+        flat = changes[channel, order].reshape(-1)
+        for edge, change in ((start, rates), (stop, -rates)):
+            np.add.at(flat, *map(np.ravel, np.broadcast_arrays(edge * count + slots, change)))
     return np.moveaxis(changes.cumsum(axis=2)[:, :, :-1], -1, 0) * weights

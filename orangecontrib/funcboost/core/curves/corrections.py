@@ -38,12 +38,14 @@ def asymmetric_baseline(curves: np.ndarray, grid: np.ndarray, width: float) -> n
     bends = np.diff(np.eye(size), 2)
     penalty = len(grid) / _SEGMENTS * (_SEGMENTS * width) ** 4 * bends @ bends.T
     pairs = sparse.hstack([basis.multiply(basis[:, [each]]) for each in range(size)], "csr")
-    weights = np.ones_like(curves)
+    weights, baseline, rows = np.ones_like(curves), np.empty_like(curves), np.arange(len(curves))
     for _ in range(_REWEIGHTINGS):
         normal = (weights @ pairs).reshape(-1, size, size) + penalty
-        coefficients = np.linalg.solve(normal, ((weights * curves) @ basis)[..., None])
-        baseline = coefficients[..., 0] @ basis.T
-        weights = np.where(curves > baseline, _ABOVE, 1 - _ABOVE)
+        coefficients = np.linalg.solve(normal, ((weights * curves[rows]) @ basis)[..., None])
+        baseline[rows] = coefficients[..., 0] @ basis.T
+        before, weights = weights, np.where(curves[rows] > baseline[rows], _ABOVE, 1 - _ABOVE)
+        unsettled = (weights != before).any(axis=1)
+        rows, weights = rows[unsettled], weights[unsettled]
     return baseline
 
 

@@ -1,5 +1,7 @@
 """Generalized band depth (López-Pintado and Romo 2006)."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.special import comb
 
@@ -49,7 +51,13 @@ def _before_ties(tied: np.ndarray) -> np.ndarray:
 
 def _band_shares(below: np.ndarray, above: np.ndarray, count: int, order: int) -> np.ndarray:
     """A band misses a value only when all of its curves are on one side of it."""
-    sizes = np.arange(2, min(order, count) + 1)[:, None]
-    bands = comb(np.arange(count + 1), sizes)
-    missing = (bands / bands[:, -1:]).sum(axis=0)
-    return max(len(sizes), 1) - missing[below] - missing[above]  # a lone curve has depth 1
+    missing = _one_sided_shares(count, order)
+    sizes = max(min(order, count) - 1, 1)  # a lone curve has depth 1
+    return sizes - missing[below] - missing[above]
+
+
+@lru_cache(maxsize=64)
+def _one_sided_shares(count: int, order: int) -> np.ndarray:
+    """The share of the bands that 0, 1... of the curves make alone, summed over their sizes."""
+    bands = comb(np.arange(count + 1), np.arange(2, min(order, count) + 1)[:, None])
+    return (bands / bands[:, -1:]).sum(axis=0)

@@ -280,7 +280,7 @@ class CurveTransform(Stored, TransformerMixin, BaseEstimator):
         if self.gaps == "pace" or (self.gaps == "auto" and is_sparse):
             self.sparse_ = [
                 SparseComponents.of(channel, self.source_, part_of(progress, 0, 0.2))
-                for channel in _finite(sample(4_000_000, 3000)).swapaxes(0, 1)
+                for channel in _finite(sample(4_000_000, 1000)).swapaxes(0, 1)
             ]
         if self.smooth and self.width is None:
             grid = self.source_[self.kept_]
@@ -359,11 +359,14 @@ class CurveTransform(Stored, TransformerMixin, BaseEstimator):
         return result[:, 0] if result.ndim == 3 and np.asarray(X).ndim < 3 else result
 
     def _transformed(self, curves: np.ndarray) -> np.ndarray:
-        empty = ~np.isfinite(curves).any(axis=2, keepdims=True)
-        curves = np.where(empty, 0, curves)
+        empty = ~np.isfinite(curves).any(axis=2)
+        if empty.any():
+            curves = np.where(empty[..., None], 0, curves)
         if self.warps:
-            return np.where(empty.all(axis=1), np.nan, self._warps(self._unaligned(curves)))
-        curves = np.where(empty, np.nan, self._aligned(curves))
+            warps = self._warps(self._unaligned(curves))
+            return np.where(empty.all(axis=1, keepdims=True), np.nan, warps)
+        curves = self._aligned(curves)
+        curves[empty] = np.nan
         if not self.functions_:
             return curves
         centred = (curves - self.mean_).swapaxes(0, 1)
@@ -376,7 +379,8 @@ class CurveTransform(Stored, TransformerMixin, BaseEstimator):
             curves[:, channel] = components.complete(curves[:, channel])
         if self._reshapes or self.basis != "none":
             curves = bridge_gaps(curves, self.source_)
-        return curves[..., self.kept_]
+        whole = len(self.source_[self.kept_]) == len(self.source_)
+        return curves if whole else curves[..., self.kept_]
 
     def _corrected(self, curves: np.ndarray) -> np.ndarray:
         """The steps before the scatter correction."""
@@ -465,4 +469,6 @@ class CurveTransform(Stored, TransformerMixin, BaseEstimator):
 
 def _finite(curves: np.ndarray) -> np.ndarray:
     """A copy in double precision, in which infinite values are gaps."""
-    return np.where(np.isinf(curves), np.nan, curves.astype(float, copy=False))
+    curves = curves.astype(float)
+    curves[np.isinf(curves)] = np.nan
+    return curves
