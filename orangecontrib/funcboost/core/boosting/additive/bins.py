@@ -1,11 +1,13 @@
 """The curve's own points, as linear terms and trees see them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ....saved import Stored
 from ...curves.views import QUANTUM, CurveSample
+from ..terms import WindowTerms
 
 MOST_BINS = 256  # over all channels
 LEAST_BINS = 40  # however many channels share them
@@ -25,18 +27,19 @@ class Bins(Stored):
         edges = np.append(np.arange(0, sample.points, step), sample.points)
         return [cls(channel, order, edges) for channel in range(sample.channels)]
 
-    def __len__(self) -> int:
-        return len(self.edges) - 1 - self.order
-
     def measure(self, sample: CurveSample) -> np.ndarray:
-        """(1, bins, curves), in double precision: spectra differ in their last digits."""
+        """(bins, curves), in double precision: spectra may differ in their last digits."""
         widths = np.diff(sample.positions[self.edges])[:, None]
         means = np.diff(sample.integral(self.channel, 0)[self.edges], axis=0) * (QUANTUM / widths)
-        return (np.diff(means, axis=0) * 2 / (widths[1:] + widths[:-1]) if self.order else means)[
-            None
-        ]
+        return np.diff(means, axis=0) * 2 / (widths[1:] + widths[:-1]) if self.order else means
 
-    def locate(self, sample: CurveSample) -> tuple[int, int, np.ndarray, np.ndarray]:
-        """The channel, derivative, starts and stops of `measure`'s values."""
-        start, stop = self.edges[: len(self), None], self.edges[1 + self.order :, None]
-        return self.channel, self.order, start, stop
+
+def measure_bins(channels: list[Bins], sample: CurveSample) -> np.ndarray:
+    return np.concatenate([bins.measure(sample) for bins in channels])
+
+
+def locate_bins(channels: list[Bins], amounts: np.ndarray) -> Iterator[WindowTerms]:
+    """`amounts` has a row for each of `measure_bins`."""
+    for bins, own in zip(channels, np.split(amounts, len(channels)), strict=True):
+        start, stop = bins.edges[: len(own), None], bins.edges[1 + bins.order :, None]
+        yield WindowTerms(bins.channel, bins.order, start, stop, own)

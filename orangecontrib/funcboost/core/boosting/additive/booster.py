@@ -92,7 +92,8 @@ class AdditiveBooster(CurveEstimator, Booster):
             targets = targets[some.rows].weighted(some.weights / everyone.weights[some.rows])
             rows = rows[some.rows]
             sample = self._sample(curves[rows])[0]
-        return TrainingData(sample, self.columns(extra, len(used))[rows], targets, rows)
+        columns = np.asfortranarray(self.columns(extra, len(used))[rows])
+        return TrainingData(sample, columns, targets, rows)
 
     def _boost(self, data: TrainingData, progress: Progress) -> tuple[np.ndarray, Targets]:
         """Fit, and return the scores and targets of the curves that were held out."""

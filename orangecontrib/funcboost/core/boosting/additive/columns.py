@@ -109,5 +109,6 @@ class ColumnAnchors(Stored):
     def measure(self, extra: np.ndarray) -> np.ndarray:
         """(measures, anchors, rows): how far, and on which side at each scale. NaN if missing."""
         gaps = (extra[:, self.column] - self.values[:, None]) / self.spread
+        gaps = gaps.clip(-1e30, 1e30).astype(np.float32)
         sides = [np.tanh(gaps * steepness) for steepness in self.steepness]
         return np.array([np.log1p(np.abs(gaps)), *sides], dtype=np.float32)

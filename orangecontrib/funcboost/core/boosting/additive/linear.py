@@ -1,24 +1,55 @@
 """Linear terms: ridge regression on the curve's points, which finds small spectral contrasts."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ....saved import Stored
 from ...curves.views import CurveSample
-from .bins import Bins
-from .sums import Sum, Summand, Terms, standardize
+from ..terms import WindowTerms
+from .bins import Bins, locate_bins, measure_bins
+from .sums import Sum, standardize
 from .targets import Targets
 
 RIDGES = np.geomspace(1, 1e-9, 19)  # as shares of the summed variance of the points
+
+
+@dataclass(frozen=True, eq=False)
+class LinearTerms(Stored):
+    """Slopes on the bins of all channels.
+
+    Neighboring bins have large slopes that nearly cancel, so a slope times its own bin says little.
+    Instead each bin is credited with a fixed share of the sum.
+    """
+
+    bins: list[Bins]
+    centre: np.ndarray
+    slopes: np.ndarray  # (outputs, bins)
+    shares: np.ndarray  # the same
+
+    def scores(self, sample: CurveSample, extra: np.ndarray) -> np.ndarray:
+        return self.slopes @ (measure_bins(self.bins, sample) - self.centre)
+
+    def scaled(self, factors: np.ndarray) -> "LinearTerms":
+        return replace(self, slopes=self.slopes * factors[:, None])
+
+    def window_terms(
+        self, sample: CurveSample, extra: np.ndarray, contrasts: np.ndarray
+    ) -> Iterator[WindowTerms]:
+        return locate_bins(self.bins, self.shares.T @ (self.scores(sample, extra) * contrasts))
+
+    def add_column_terms(
+        self, parts: np.ndarray, sample: CurveSample, extra: np.ndarray, contrasts: np.ndarray
+    ) -> None:
+        pass
 
 
 @dataclass(frozen=True)
 class LinearFit:
     """The curves or their derivative, with the ridge that does best on held-out curves."""
 
-    bins: list[Bins]
-    scaling: list[tuple[np.ndarray, np.ndarray]]
-    slopes: dict[int | None, np.ndarray]  # without each fold: (outputs, points + 1)
+    models: dict[int | None, Sum]
     scores: np.ndarray  # of held-out curves
     name = "linear terms"
     expected_share = 0.0
@@ -28,10 +59,11 @@ class LinearFit:
         cls, sample: CurveSample, order: int, targets: Targets, folds: list[np.ndarray]
     ) -> "LinearFit":
         bins = Bins.of_each_channel(sample, order)
-        values = [each.measure(sample) for each in bins]
-        scaling = [standardize(each) for each in values]
-        points, basis = np.concatenate(values, axis=1)[0], None
-        if len(points) > sample.size:  # the curves span fewer dimensions, which is faster
+        points = measure_bins(bins, sample)
+        centre, scale = standardize(points)
+        # Few curves span fewer dimensions than they have bins, and working in those is faster.
+        basis = np.eye(len(points))
+        if len(points) > sample.size:
             basis, points = np.linalg.qr(points)
         # An unknown answer counts as the mean, so that all outputs share one solve.
         goals = (targets.values - targets.mean(targets.values)) * (targets.weights > 0)
@@ -39,21 +71,20 @@ class LinearFit:
         paths = {fold: _Path(points, goals, weights * ~held) for fold, held in enumerate(folds)}
         errors = np.sum([paths[fold].errors(held, weights) for fold, held in enumerate(folds)], 0)
         ridges = RIDGES[np.argmin([targets.by_group(each) for each in errors], axis=0)]
-        scores, slopes = np.zeros(goals.shape), {}
+        scores, models = np.zeros(goals.shape), {}
         for fold, path in [*paths.items(), (None, _Path(points, goals, weights))]:
-            own, intercepts = path.solution(ridges)
+            slopes, intercepts, covariances = path.solution(ridges)
             if fold is not None:
-                scores[:, folds[fold]] = own @ points[:, folds[fold]] + intercepts
-            slopes[fold] = np.hstack([own if basis is None else own @ basis.T, intercepts])
-        return cls(bins, scaling, slopes, scores)
+                scores[:, folds[fold]] = slopes @ points[:, folds[fold]] + intercepts
+            slopes, covariances = slopes @ basis.T, covariances @ basis.T
+            shares = np.abs(slopes * covariances) + 1e-30  # after Pratt's measure of importance
+            shares /= shares.sum(axis=1, keepdims=True)
+            terms = LinearTerms(bins, centre, slopes * scale.T, shares)
+            models[fold] = Sum([terms], intercepts[:, 0])
+        return cls(models, scores)
 
     def model(self, fold: int | None) -> Sum:
-        by_channel = np.split(self.slopes[fold][:, None, :-1], len(self.bins), axis=2)
-        terms: list[Summand] = [
-            Terms(bins, *scaling, slopes, squashed=False)
-            for bins, scaling, slopes in zip(self.bins, self.scaling, by_channel, strict=True)
-        ]
-        return Sum(terms, self.slopes[fold][:, -1])
+        return self.models[fold]
 
 
 class _Path:
@@ -75,10 +106,14 @@ class _Path:
         fitted = (self._along_axes(ridge) @ rotated for ridge in RIDGES)
         return np.array([(goals - each) ** 2 @ weights[held, None] for each in fitted])
 
-    def solution(self, ridges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Slopes and intercepts, given a column with a ridge for each output or one for all."""
-        slopes = self._along_axes(ridges) @ self.axes.T
-        return slopes, self.level - slopes @ self.centre
+    def solution(self, ridges: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Slopes, intercepts, and the covariances of the points with the fitted values.
+
+        `ridges` is a column, with one for each output or one for all.
+        """
+        along_axes = self._along_axes(ridges)
+        slopes, covariances = np.array([along_axes, along_axes * self.variances]) @ self.axes.T
+        return slopes, self.level - slopes @ self.centre, covariances
 
     def _along_axes(self, ridges: np.ndarray) -> np.ndarray:
         return self.covariances / (self.variances + ridges * self.total)

@@ -1,7 +1,6 @@
 """Terms of anchors: a few small models, each boosted on views and anchors of its own."""
 
 from dataclasses import dataclass
-from math import ceil
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from .sums import Sum, Summand, Terms, measure, standardize
 from .targets import Targets
 
 ANCHORS = 16  # to a view, and at most to a column
-COLUMN_ANCHORS = 600  # over all columns
+COLUMN_ANCHORS = 400  # over all columns
 SHARING_CHANNELS = 8  # so many share one set of views
 
 
@@ -34,9 +33,9 @@ class Member:
         # All classes give equally many anchors: a rare one needs them most.
         labelled = targets.labelled()
         odds = labelled.weights / labelled.shares[labelled.codes]
-        views = max(sample.channels, n_views * ceil(sample.channels / SHARING_CHANNELS))
+        views = max(sample.channels, n_views, n_views * sample.channels // SHARING_CHANNELS)
         sources = rng.choice(len(odds), (views + extra.shape[1], ANCHORS), p=odds / odds.sum())
-        per_column = ceil(COLUMN_ANCHORS / max(extra.shape[1], 1))
+        per_column = max(1, COLUMN_ANCHORS // max(extra.shape[1], 1))
         self._sources = [*sources[:views], *sources[views:, :per_column]]
         self._anchors: list[Anchors | ColumnAnchors] = [
             Anchors.cut(scan, sample, rows, rng)

@@ -10,7 +10,6 @@ from ....saved import State, Stored
 from ...curves.anchors import Anchors
 from ...curves.views import CurveSample
 from ..terms import WindowTerms
-from .bins import Bins
 from .columns import ColumnAnchors
 
 
@@ -51,27 +50,28 @@ class Sum:
 
 @dataclass(frozen=True, eq=False)
 class Terms(Stored):
-    """Slopes on the standardized measures of one view, column or channel."""
+    """Slopes on the standardized measures of one view or column."""
 
-    anchors: Anchors | ColumnAnchors | Bins
+    anchors: Anchors | ColumnAnchors
     centre: np.ndarray
     scale: np.ndarray
     slopes: np.ndarray  # (outputs, measures, anchors)
-    squashed: bool = True  # by tanh, so that a wild curve cannot outvote all other terms
-    limit: float = np.inf  # in standard deviations
+    # So that a wild curve cannot outvote all other terms, measures are clipped at so many standard
+    # deviations or, with None, squashed by tanh.
+    limit: float | None = None
 
     VERSION = 2
 
     @classmethod
     def upgrade(cls, state: State, version: int) -> State:
-        return state | {"squashed": False, "limit": 4}
+        return state | {"limit": 4}
 
     def features(self, sample: CurveSample, extra: np.ndarray) -> np.ndarray:
         values = measure(self.anchors, sample, extra)
         values -= self.centre
         values *= self.scale
         values[np.isnan(values)] = 0
-        return np.tanh(values) if self.squashed else values.clip(-self.limit, self.limit)
+        return values.clip(-self.limit, self.limit) if self.limit else np.tanh(values)
 
     def scores(self, sample: CurveSample, extra: np.ndarray) -> np.ndarray:
         slopes = self.slopes.reshape(len(self.slopes), -1)
@@ -94,9 +94,7 @@ class Terms(Stored):
             parts[:, self.anchors.column] += (self.scores(sample, extra) * contrasts).sum(axis=0)
 
 
-def measure(
-    anchors: Anchors | ColumnAnchors | Bins, sample: CurveSample, extra: np.ndarray
-) -> np.ndarray:
+def measure(anchors: Anchors | ColumnAnchors, sample: CurveSample, extra: np.ndarray) -> np.ndarray:
     return anchors.measure(extra) if isinstance(anchors, ColumnAnchors) else anchors.measure(sample)
 
 

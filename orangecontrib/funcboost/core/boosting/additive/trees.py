@@ -12,7 +12,7 @@ from ....saved import State, Stored
 from ...curves.views import CurveSample
 from ...inputs import Progress
 from ..terms import WindowTerms
-from .bins import Bins
+from .bins import Bins, locate_bins, measure_bins
 from .sums import Sum, standardize
 from .targets import Classes, Numbers, Targets
 
@@ -73,9 +73,8 @@ class TreeTerms(Stored):
 
     def table(self, sample: CurveSample, extra: np.ndarray) -> np.ndarray:
         """A row for each bin, then for each column."""
-        points = [each.measure(sample)[0] for each in self.bins]
         columns = np.where(np.isnan(extra), self.fills, extra).T.clip(-1e30, 1e30)
-        return np.concatenate([*points, columns], dtype=np.float32)
+        return np.concatenate([measure_bins(self.bins, sample), columns], dtype=np.float32)
 
     def scores(self, sample: CurveSample, extra: np.ndarray) -> np.ndarray:
         table = self.table(sample, extra)
@@ -97,10 +96,8 @@ class TreeTerms(Stored):
     def window_terms(
         self, sample: CurveSample, extra: np.ndarray, contrasts: np.ndarray
     ) -> Iterator[WindowTerms]:
-        ends = np.cumsum([len(each) for each in self.bins])
-        parts = np.split(self._parts(sample, extra, contrasts), ends)
-        for bins, amounts in zip(self.bins, parts, strict=False):
-            yield WindowTerms(*bins.locate(sample), amounts)
+        parts = self._parts(sample, extra, contrasts)
+        return locate_bins(self.bins, parts[: len(parts) - len(self.fills)])
 
     def add_column_terms(
         self, parts: np.ndarray, sample: CurveSample, extra: np.ndarray, contrasts: np.ndarray
