@@ -11,6 +11,7 @@ import pytest
 from Orange.classification import RandomForestLearner
 from Orange.data import DiscreteVariable, Domain, Table
 from Orange.widgets.tests.base import WidgetTest
+from scipy.signal import butter, sosfiltfilt
 from sklearn.metrics import roc_auc_score
 
 from orangecontrib.funcboost.adapters.ecg.features import recording_quality
@@ -22,7 +23,7 @@ from orangecontrib.funcboost.adapters.learners import (
     FunctionalLogitBoostLearner,
 )
 from orangecontrib.funcboost.adapters.tables import Layout
-from orangecontrib.funcboost.core.ecg import batch
+from orangecontrib.funcboost.core.ecg import analysis
 from orangecontrib.funcboost.core.ecg.analysis import analyze_ecg
 from orangecontrib.funcboost.core.ecg.simulate_leads import simulate_twelve_leads
 from orangecontrib.funcboost.core.files.ecg_folder import SIMULATED
@@ -93,14 +94,29 @@ class TestHeartbeats(Recordings, WidgetTest):
         assert self.output().X.shape == (2, 88)
 
     def test_a_model_of_median_beats_reads_new_recordings_and_holds_no_names(self):
-        cohort = import_ecg([SIMULATED["cohort"]])[:12]
+        cohort = import_ecg([SIMULATED["cohort"]])
         self.opened(cohort)
         data = self.output()
-        assert len(data) == 12 and not self.widget.Warning.active
+        assert len(data) == 30 and not self.widget.Warning.active
         stored = pickle.dumps(DistanceDiscriminantLearner()(data))
         assert b"simulated" not in stored
         model = pickle.loads(stored)
         np.testing.assert_allclose(model(cohort[:4], model.Probs), model(data[:4], model.Probs))
+
+    def test_classes_from_different_recorders_are_refused_until_the_user_insists(self):
+        low_pass, lines = butter(4, 25, fs=250, output="sos"), ["record,diagnosis"]
+        for seed in range(16):
+            signals = simulate_twelve_leads(rate=250, seed=seed)
+            self.write(seed, sosfiltfilt(low_pass, signals) if seed % 2 else signals)
+            lines.append(f"{seed},{['healthy', 'ill'][seed % 2]}")
+        (self.folder / "diagnoses.csv").write_text("\n".join(lines))
+        data = import_ecg([self.folder])
+        widget = self.opened(data)
+        assert self.output() is None and "filtered differently" in str(widget.Error.failed)
+        widget.controls.any_recorders.click()
+        assert len(self.output()) == 16 and widget.Warning.confounded.is_shown()
+        self.opened(data[1::2])
+        assert len(self.output()) == 8
 
     def test_every_beat_in_several_leads(self):
         self.write("a")
@@ -124,12 +140,12 @@ class TestECGMeasurements(Recordings, WidgetTest):
 
     def test_the_columns_are_those_of_the_core_and_each_file_is_analyzed_once(self):
         cohort = self.cohort(4)
-        with patch.object(batch, "open_ecg", wraps=batch.open_ecg) as opening:
+        with patch.object(analysis, "measure_ecg", wraps=analysis.measure_ecg) as measuring:
             beats = heartbeat_table(cohort)
             self.opened(beats)
             data = self.output()
             np.testing.assert_array_equal(cohort.transform(data.domain).X, data.X)
-        assert opening.call_count == 4
+        assert measuring.call_count == 4
         np.testing.assert_array_equal(data.X[:, : beats.X.shape[1]], beats.X)
         expected = analyze_ecg(texts(data, "file")[1]).measurements | {"age": 41, "sex": 0}
         others = Layout.of(data.domain).others

@@ -13,7 +13,8 @@ from ..adapters.ecg.measurements import (
 )
 from ..core.inputs import Progress
 from .shared.controls import ParameterForm, text_label
-from .shared.recordings import RecordingsWidget, RowsView
+from .shared.recorders import FeaturesWidget
+from .shared.recordings import RowsView
 
 HEADINGS = ["Measurement", "Unit", "Median", "Middle 90%", "Measured"]
 Summary = list[list[str]]
@@ -24,7 +25,7 @@ def measure(data: Table, choice: MeasurementChoice, progress: Progress) -> tuple
     return derived, summarize_measurements(derived.data) if derived.data else []
 
 
-class OWECGMeasurements(RecordingsWidget):
+class OWECGMeasurements(FeaturesWidget):
     name = "ECG Measurements"
     description = "Measure intervals, axes, amplitudes, rhythm and heart-rate variability."
     icon = "icons/ECGMeasurements.svg"

@@ -13,7 +13,7 @@ from ..adapters.ecg.heartbeats import heartbeat_tables
 from ..adapters.tables import Layout, listed
 from ..core.ecg.heartbeats import BeatCutter
 from .shared.controls import ParameterForm, text_label
-from .shared.recordings import RecordingsWidget
+from .shared.recorders import FeaturesWidget
 
 OF_EVERY_BEAT = ("limit", "minus_median", "annotations")
 LEAD_CHOICES = {
@@ -23,7 +23,7 @@ LEAD_CHOICES = {
 }
 
 
-class OWHeartbeats(RecordingsWidget):
+class OWHeartbeats(FeaturesWidget):
     name = "Heartbeats"
     description = "Cut ECG recordings into beats, as curves for the functional learners."
     icon = "icons/Heartbeats.svg"
@@ -68,6 +68,7 @@ class OWHeartbeats(RecordingsWidget):
         if "leads" in settings:  # a workflow keeps its lead and its kind of median
             settings["lead_choice"] = "named" if settings["leads"] else "own"
             settings["params"] = {**settings.get("params", {}), "together": False}
+            settings["any_recorders"] = True
         elif version == 1:  # the defaults that Orange remembered
             settings.pop("params", None)
 

@@ -11,6 +11,7 @@ from ...core.ecg import columns as names
 from ...core.ecg.coding import GOOD, UNUSABLE, VERDICTS
 from ...core.ecg.columns import Column
 from ...saved import Stored
+from ..origins import origin, shared_step
 from ..tables import Mismatch
 from .tables import derived_table, has_recordings, note_left_out, texts
 
@@ -47,21 +48,15 @@ def check_recordings(table: Table) -> None:
 
 def recording_features(domain: Domain) -> list[Variable]:
     """One feature for each step by which a model with this domain reads recordings."""
-    found: dict[int, Variable] = {}
-    for var in domain.attributes:
-        while var is not None and not isinstance(var.compute_value, RecordingFeature):
-            var = getattr(var.compute_value, "variable", None)  # through preprocessors
-        if var is not None:
-            found.setdefault(id(var.compute_value.compute_shared), var)
-    return list(found.values())
+    sources = map(origin, domain.attributes)
+    read = (var for var in sources if isinstance(var.compute_value, RecordingFeature))
+    return list({id(shared_step(var)): var for var in read}.values())
 
 
 def recording_quality(table: Table, domain: Domain) -> list[Quality]:
     """Each row's verdict and its reason, for a model with this domain."""
     steps = [
-        stated_quality(table)
-        if var in table.domain
-        else var.compute_value.compute_shared.assess(table)[1]
+        stated_quality(table) if var in table.domain else shared_step(var).assess(table)[1]
         for var in recording_features(domain)
     ]
     return worst_quality(*steps) if steps else stated_quality(table)

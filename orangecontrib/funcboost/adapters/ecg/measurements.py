@@ -16,6 +16,7 @@ from ...core.roles import sex_of
 from ...core.signals.beats import Beats
 from ...core.signals.variability import SHORTEST, VARIABILITY, common_span, variability
 from ...saved import Stored
+from ..origins import shared_step
 from ..tables import as_measurement
 from .features import (
     Derived,
@@ -92,16 +93,12 @@ def measurement_table(table: Table, progress: Progress = no_progress) -> Table:
 
 def measured_features(domain: Domain) -> list[Variable]:
     """The features that ECG Measurements added."""
-    return [
-        var
-        for var in domain.attributes
-        if isinstance(getattr(var.compute_value, "compute_shared", None), Measurer)
-    ]
+    return [var for var in domain.attributes if isinstance(shared_step(var), Measurer)]
 
 
 def describe_measurements(domain: Domain) -> str:
     """What was measured, a kind a line."""
-    measurer = measured_features(domain)[-1].compute_value.compute_shared
+    measurer = shared_step(measured_features(domain)[-1])
     lines = []
     if measurer.resting:
         leads = f"{len(measurer.leads)} leads" if measurer.leads else "one lead"
