@@ -4,9 +4,11 @@ import edfio
 import numpy as np
 import pandas as pd
 import pytest
+from Orange.data import ContinuousVariable
 
 from orangecontrib.funcboost.adapters.ecg.tables import (
     cohort_table,
+    derived_table,
     diagnoses,
     import_ecg,
     left_out,
@@ -169,6 +171,19 @@ def test_age_and_sex_from_a_sheet(folder):
     ]
     coded = read_cohort(folder("ab", "record,sex,dx\na,1,AF\nb,0,AF\n"))
     assert "which code is male" in coded.notes[0] and not any(texts(cohort_table(coded), "sex"))
+
+
+def test_a_diagnosis_may_be_named_like_a_column(folder):
+    table = import_ecg(folder("ab", "record,dx,MI\na,MI;lead,old\nb,AF,none\n"))
+    assert diagnoses(table) == [["MI", "lead (sheet)"], ["AF"]]
+    assert texts(table, "MI (sheet)") == ["old", "none"] and texts(table, "lead") == ["II", "II"]
+
+
+def test_a_diagnosis_may_be_named_like_a_feature(folder):
+    table = import_ecg(folder("ab", "record,dx\na,PR;QT\nb,AF\n"))
+    derived = derived_table(table, np.arange(2), [ContinuousVariable("PR")], np.ones((2, 1)))
+    assert derived.domain.attributes[0].name == "PR (measured)"
+    assert diagnoses(derived) == [["PR", "QT"], ["AF"]]
 
 
 def test_ticking_and_merging(folder):

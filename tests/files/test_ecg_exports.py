@@ -110,6 +110,25 @@ TRACES = {
     + lines("{t};{breath};{mv}").replace(".", ","),
     "seconds only": "time,ecg\n"
     + "".join(f"10:00:{n // RATE:02},{mv}\n" for n, mv in enumerate(SIGNAL)),
+    "quoted decimal commas": 'Nombre,A\nFrecuencia de muestreo,"250 hercios"\n\nDerivación,Derivación I\nUnidad,µV\n\n'
+    + lines('"{uv},0"'),
+    "watch with row numbers": "Name,A\nAverage heart rate,70 bpm\nSample rate,250.000 Hz\n\nLead,Lead I\n\n"
+    + lines("{n},{mv}"),
+    "LabVIEW": "LabVIEW Measurement\t\nWriter_Version\t2\nSeparator\tTab\n***End_of_Header***\t\n\nChannels\t1\t\n"
+    "Samples\t5000\t\nY_Unit_Label\tVolts\t\nX0\t0.0E+0\t\nDelta_X\t4.0E-3\t\n***End_of_Header***\t\t\n"
+    "X_Value\tVoltage\tComment\n" + lines("{t:.6f}\t{v:.6f}"),
+    "chest strap with dates": "Time,EcgWaveform\n"
+    + "".join(f"01/02/2024 10:00:{t:06.3f},{mv}\n" for t, mv in zip(CLOCK, SIGNAL, strict=True)),
+    "serial monitor": "".join(f"10:00:{t:06.3f} -> {mv}\n" for t, mv in zip(CLOCK, SIGNAL, strict=True)),
+    "several sensors": '# OpenSignals Text File Format\n# {"a": {"sensor": ["RESP", "BVP", "ECG"], "column": '
+    '["nSeq", "DI", "CH1", "CH2", "CH3"], "sampling rate": 250, "resolution": [16, 16, 16]}}\n# EndOfHeader\n'
+    + lines("{n}\t0\t{breath}\t{pulse}\t{mv}\t"),
+    "comments on some rows": "Interval=\t0.004 s\nChannelTitle=\tECG\nRange=\t2.000 mV\n"
+    + lines("{t}\t{mv}").replace("\n4.004", "\t#* stands up\n4.004"),
+    "a unit for each channel": "Sampling Rate: 250\nChannel\tResp\tECG\nUnit\tV\tuV\n" + lines("{n}\t{breath}\t{uv}"),
+    "Russian": "Частота дискретизации, Гц: 250\nЕдиницы: мкВ\nЭКГ\n" + lines("{uv}"),
+    "results below": "time (s),ECG (mV)\n" + lines("{t},{mv}") + "\nMean HR,71\nQRS,96\n",
+    "minutes": "min\tECG\n" + "".join(f"{t / 60:.7f}\t{mv}\n" for t, mv in zip(CLOCK, SIGNAL, strict=True)),
     "a lead in each row": "Sample rate: 250 Hz\n"
     + "".join(f"{name},{','.join(map(str, k * SIGNAL))}\n" for name, k in (("I", 2), ("II", 1))),
 }  # fmt: skip
@@ -182,6 +201,12 @@ LISTS = {
     "stamps at the start": "timestamp,IBI\n"
     + "".join(f"{1.7e12 + end - rr:.0f},{rr}\n" for end, rr in zip(RR.cumsum(), RR, strict=True)),
     "numbered": "beat,RR\n" + "".join(f"{n + 1},{rr}\n" for n, rr in enumerate(RR)),
+    "logger": "date, rr, since start\n"
+    + "".join(f"2024-01-01 10:{int(end) // 60:02}:{int(end) % 60:02} +0000, {rr}, {1000 * end:.0f}\n" for end, rr in zip(ENDS, RR, strict=True)),
+    "German": "Uhrzeit;RR-Intervall [ms]\n"
+    + "".join(f"10:{int(end) // 60:02}:{end % 60:06.3f};{rr}\n" for end, rr in zip(ENDS, RR, strict=True)),
+    "with labels": "".join(f"{end}\t{rr / 1000}\tN\n" for end, rr in zip(ENDS, RR, strict=True)),
+    "rate of the trace in a title": column(RR, "Sampling rate: 1000 Hz\nRR intervals (ms)\n"),
     "in one row": ",".join(map(str, RR)),
 }  # fmt: skip
 

@@ -69,6 +69,11 @@ def test_letters_of_classes_are_no_yes_and_no(read):
     assert [*diagnoses(read("a,N\nb,N\nc,A\nd,N\n")).values()] == [("N",), ("N",), ("A",), ("N",)]
 
 
+@pytest.mark.parametrize("text", ["record,age\na,60\nb,70\n", "record,ward,room\na,w,r\nb,w,r\n"])
+def test_other_columns_are_not_taken_for_diagnoses(read, text):
+    assert diagnoses(read(text)) == {"a": (), "b": ()}
+
+
 def test_a_comma_inside_a_name_stays(read):
     assert diagnoses(read('record,dx\na,"Diabetes, type 2"\nb,AF\n'))["a"] == ("Diabetes, type 2",)
 
@@ -77,7 +82,7 @@ def test_a_comma_inside_a_name_stays(read):
     "text, message",
     [
         ("record,patient,dx\na,p,AF\na,q,AF\n", "two patients"),
-        ("record,ward,finding\na,w,AF\nb,w,AF\nc,z,MI\n", "Choose the Diagnosis columns"),
+        ("record,class,rhythm\na,w,AF\nb,w,AF\nc,z,MI\n", "Choose the Diagnosis columns"),
         ("record,dx\na,AF\nb,AF, HTN\nc,AF\n", "put quotes"),
         ("record,dx\n", "no recordings"),
     ],

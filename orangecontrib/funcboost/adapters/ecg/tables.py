@@ -3,10 +3,9 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from Orange.data import (
@@ -23,13 +22,11 @@ from ...core.ecg.cohort import EcgCohort, read_cohort
 from ...core.ecg.columns import Column, fold_columns
 from ...core.ecg.selection import Labeller, Selection
 from ...core.files.recordings.leads import lead_key, named_alike
-from ...core.inputs import Progress
 from ..patients import patient_ids, patient_variable
 
 _MARK = "ecg column"  # on a variable, so that it is known after Merge Data has renamed it
 _LEFT_OUT = "left out"  # in the attributes of a table
 UNTICKED = "Its diagnoses are not among the ticked ones."
-Result = TypeVar("Result")
 
 
 class Source(NamedTuple):
@@ -53,12 +50,14 @@ def cohort_table(cohort: EcgCohort, selection: Selection | None = None) -> Table
     labeller = Labeller(selection or Selection(), cohort.statements)
     kept = np.array([labeller.chosen(record) is not None for record in cohort.records], dtype=bool)
     rows = np.flatnonzero(kept)
-    table = derived_table(
-        Table.from_numpy(Domain([]), np.empty((len(rows), 0))),
-        np.arange(len(rows)),
-        metas=[column.take(rows) for column in cohort.metas],
-        targets=labeller.targets([cohort.records[row] for row in rows]),
-    )
+    targets = labeller.targets([cohort.records[row] for row in rows])
+    taken = [target.name for target in targets]
+    metas = [
+        column.take(rows)._replace(name=names.free_name(column.name, taken))
+        for column in cohort.metas
+    ]
+    empty = Table.from_numpy(Domain([]), np.empty((len(rows), 0)))
+    table = derived_table(empty, np.arange(len(rows)), metas=metas, targets=targets)
     table.name = "recordings"
     if not cohort.patients_from:
         table.domain[names.PATIENT].attributes["assumed"] = True
@@ -94,6 +93,12 @@ def derived_table(
 
     The old features become metas, and so does the class if there are new `targets`.
     """
+    # A diagnosis may be called PR or QT, like a measurement.
+    taken = {var.name for var in data.domain.class_vars}
+    features = [
+        var.copy(var.compute_value, name=f"{var.name} (measured)") if var.name in taken else var
+        for var in features
+    ]
     new = [*targets, *metas]
     replaced = {names.FOLD, *(column.name for column in new), *(var.name for var in features)}
     classes = () if targets else data.domain.class_vars
@@ -235,29 +240,3 @@ def sources(table: Table, trained_lead: str = "") -> list[Source]:
         Source(path, lead or None, rate if rate > 0 else None)
         for path, lead, rate in zip(*columns, strict=True)
     ]
-
-
-def for_each_recording(
-    work: Callable[[Source, Progress], Result],
-    table: Table,
-    progress: Progress,
-    trained_lead: str = "",
-) -> list[Result]:
-    """`work` on each row's recording; once for rows that share one."""
-    rows = sources(table, trained_lead)
-    done: dict[Source, Result] = {}
-    distinct = list(dict.fromkeys(rows))
-
-    def run(source: Source) -> None:
-        def poll(share: float) -> None:
-            progress((len(done) + share * (len(distinct) == 1)) / len(distinct))
-
-        poll(0)
-        done[source] = work(source, poll)
-
-    # NumPy frees the interpreter for long enough only on long recordings. More than two
-    # threads would hold too many of those in memory.
-    long = np.nansum(numbers(table, names.DURATION)) > 300 * len(table)
-    with ThreadPoolExecutor(2 if long else 1) as pool:
-        list(pool.map(run, distinct))
-    return [done[source] for source in rows]

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from .. import roles
-from ..files.diagnoses import Diagnoses, Record, SheetColumns, read_diagnoses
+from ..files.diagnoses import DiagnosisSheet, Record, SheetColumns, read_diagnoses
 from ..files.diagnosis_columns import SCP_CODES
 from ..files.ecg_folder import Folder, record_ids, scan
 from ..files.errors import FileError
@@ -38,7 +38,7 @@ class EcgCohort:
     files: list[Path] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
     metas: list[Column] = field(default_factory=list)
-    sheet: Diagnoses = field(default_factory=Diagnoses)
+    sheet: DiagnosisSheet = field(default_factory=DiagnosisSheet)
     statements: Statements | None = None
     patients_from: str = ""  # a column of the sheet, one of `NOT_IN_SHEET`, or "" for nowhere
     copies: int = 0  # recordings that repeat another
@@ -99,7 +99,7 @@ def read_cohort(
     in_sheet = chosen._replace(patient="") if chosen.patient in NOT_IN_SHEET else chosen
     cohort = EcgCohort(skipped=folder.skipped)
 
-    def read_sheet(path: Path) -> Diagnoses:
+    def read_sheet(path: Path) -> DiagnosisSheet:
         files = [name for other, name in folder.recordings.items() if other != path]
         return read_diagnoses(path, dialect, in_sheet, files)
 
@@ -129,7 +129,9 @@ def read_cohort(
     return cohort
 
 
-def _find_sheet(folder: Folder, unread: list[Path], read: Callable[[Path], Diagnoses]) -> Diagnoses:
+def _find_sheet(
+    folder: Folder, unread: list[Path], read: Callable[[Path], DiagnosisSheet]
+) -> DiagnosisSheet:
     """The table, among those that are no recordings, that gives the most of them a diagnosis."""
     small = [path for path in unread if path.is_file() and path.stat().st_size < MAX_SHEET_BYTES]
     found, questions = [], []
@@ -148,7 +150,7 @@ def _find_sheet(folder: Folder, unread: list[Path], read: Callable[[Path], Diagn
     if questions and not (found and found[0].taken.diagnoses):
         raise questions[0]
     if not found:
-        return Diagnoses()
+        return DiagnosisSheet()
     best, *others = found
     for other in others:
         if other.taken.diagnoses and _disagree(best, other):
@@ -159,7 +161,7 @@ def _find_sheet(folder: Folder, unread: list[Path], read: Callable[[Path], Diagn
     return best
 
 
-def _disagree(one: Diagnoses, other: Diagnoses) -> bool:
+def _disagree(one: DiagnosisSheet, other: DiagnosisSheet) -> bool:
     return any(
         {*one.records[key].diagnoses} != {*other.records[other.matches[file]].diagnoses}
         for file, key in one.matches.items()
@@ -167,7 +169,7 @@ def _disagree(one: Diagnoses, other: Diagnoses) -> bool:
     )
 
 
-def _record(sheet: Diagnoses, key: str | None, in_header: Sequence[str] = ()) -> Record:
+def _record(sheet: DiagnosisSheet, key: str | None, in_header: Sequence[str] = ()) -> Record:
     record = sheet.records.get(key or "", Record())
     return record._replace(
         diagnoses=named_codes(record.diagnoses if sheet.taken.diagnoses else in_header)
@@ -240,28 +242,3 @@ def _sheet_column(column: pd.Series, decimal: str) -> Column:
         return Column.numbers(name, numbers)
     few = 0 < len(categories) <= min(20, len(cells) / 2)
     return Column.categorical(name, cells, categories) if few else Column.text(name, cells)
-
-
-# Until `funcboost encode` uses `read_cohort`.
-Cohort = EcgCohort
-
-
-class Opened(tuple):
-    def __new__(cls, *fields: Any) -> "Opened":
-        return super().__new__(cls, fields)
-
-    def __getnewargs__(self) -> tuple:
-        return tuple(self)
-
-    @classmethod
-    def of(cls, recording: Any) -> "Opened":
-        return cls(recording.lead, recording.rate, recording.duration, recording.leads)
-
-
-def assemble(folder: Folder, results: dict, sheet: Path | None) -> EcgCohort:
-    from .selection import Labeller, Selection
-
-    path, name = next(iter(folder.recordings.items()))
-    cohort: Any = read_cohort([path.parents[name.count("/")]], sheet)
-    cohort.targets = Labeller(Selection(), cohort.statements).targets(cohort.records)
-    return cohort

@@ -23,9 +23,9 @@ RESERVED = (
 SEXES = ("female", "male")
 
 
-def free_name(name: str) -> str:
-    """A name from a sheet, made different from those of our own columns."""
-    return f"{name} (sheet)" if name in RESERVED else name
+def free_name(name: str, taken: Sequence[str] = RESERVED) -> str:
+    """A name from a sheet, made different from those that are taken."""
+    return f"{name} (sheet)" if name in taken else name
 
 
 class Column(NamedTuple):

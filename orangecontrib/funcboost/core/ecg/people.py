@@ -7,7 +7,7 @@ import pandas as pd
 
 from .. import roles
 from ..files.ages import read_age
-from ..files.diagnoses import Diagnoses, Record
+from ..files.diagnoses import DiagnosisSheet, Record
 from . import columns as names
 from .columns import Column
 from .headers import RecordingHeader
@@ -18,7 +18,7 @@ MOST_RECORDINGS = 30  # a patient, on average: fuller subfolders are classes or 
 
 def find_patients(
     chosen: str | None,
-    sheet: Diagnoses,
+    sheet: DiagnosisSheet,
     records: list[Record],
     headers: dict[str, RecordingHeader],
     ids: list[str],

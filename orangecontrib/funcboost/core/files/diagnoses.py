@@ -36,7 +36,7 @@ class Record(NamedTuple):
 
 
 @dataclass
-class Diagnoses:
+class DiagnosisSheet:
     path: Path | None = None
     columns: list[str] = field(default_factory=list)
     decimal: str = "."
@@ -57,7 +57,7 @@ def read_diagnoses(
     dialect: Dialect | None = None,
     chosen: SheetColumns | None = None,
     files: Sequence[str] = (),
-) -> Diagnoses:
+) -> DiagnosisSheet:
     """Read diagnoses given as `AF; HTN`, in repeated rows, or as a yes/no column each.
 
     `files`, the recordings' paths within their folder, show which column names them.
@@ -66,7 +66,7 @@ def read_diagnoses(
     sheet = read_sheet(table)
     if sheet.empty:
         raise FileError(f"{table.path.name} lists no recordings under its header.")
-    result = Diagnoses(table.path, list(sheet), table.decimal, notes=table.notes)
+    result = DiagnosisSheet(table.path, list(sheet), table.decimal, notes=table.notes)
     try:
         _fill(result, sheet, chosen or SheetColumns(), files)
     except Undecided as question:
@@ -76,7 +76,7 @@ def read_diagnoses(
 
 
 def _fill(
-    result: Diagnoses, sheet: pd.DataFrame, chosen: SheetColumns, files: Sequence[str]
+    result: DiagnosisSheet, sheet: pd.DataFrame, chosen: SheetColumns, files: Sequence[str]
 ) -> None:
     for name in filter(None, [chosen.record, chosen.patient, *(chosen.diagnoses or ())]):
         if name not in sheet:
@@ -95,7 +95,7 @@ def _fill(
         rest = sheet[keys != ""].drop(columns=[*matching.columns, *filter(None, [chosen.patient])])
         relevant = result.matches or not files
         used = find_diagnosis_columns(rest, result.notes) if relevant else []
-    keys = _with_merged_cells(keys, sheet, used)
+    keys = _with_merged_cells(keys, sheet, used, result.notes)
     if unnamed := (keys == "").sum():
         result.notes.append(f"{unnamed} rows with no '{record}' were left out.")
     sheet, keys = sheet[keys != ""], keys[keys != ""]
@@ -116,11 +116,15 @@ def _fill(
     result.other = other.mask(other == "").groupby(keys, sort=False).first().fillna("")
 
 
-def _with_merged_cells(keys: pd.Series, sheet: pd.DataFrame, used: Sequence[str]) -> pd.Series:
+def _with_merged_cells(
+    keys: pd.Series, sheet: pd.DataFrame, used: Sequence[str], notes: list[str]
+) -> pd.Series:
     """A row with nothing but a diagnosis goes on with the recording above it."""
     if len(used) != 1 or not is_named(used[0], *roles.CLASS):
         return keys
     goes_on = (keys == "") & (sheet.drop(columns=used[0]) == "").all(axis=1)
+    if goes_on.any():
+        notes.append(f"{goes_on.sum()} rows with only a diagnosis were joined to the row above.")
     return keys.mask(goes_on).ffill().fillna("")
 
 

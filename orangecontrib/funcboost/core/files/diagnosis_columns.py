@@ -8,7 +8,7 @@ import pandas as pd
 
 from .. import roles
 from ..roles import NO, UNKNOWN, YES, healthy_class, is_named, is_split, name_key, named
-from .record_column import Undecided
+from .record_column import ANYTHING, Undecided, kind_of
 from .tables.cells import MISSING, is_number
 
 SCP_CODES = "scp_codes"  # PTB-XL's column
@@ -29,10 +29,8 @@ def find_diagnosis_columns(columns: pd.DataFrame, notes: list[str]) -> list[str]
     ticks = [name for name in possible if is_yes_no(columns[name])]
     classes = [name for name in possible if is_named(name, *roles.CLASS)]
     readings = [[name] for name in classes] + ([ticks] if ticks else [])
-    if not readings:
-        words = [name for name in possible if not all(map(is_number, set(columns[name]) - {""}))]
-        few = [name for name in words if columns[name].nunique() < len(columns)]
-        readings = [[name] for name in (words if columns.shape[1] == 1 else few)]
+    if not readings and len(possible) == 1 and kind_of(possible[0]) == ANYTHING:
+        readings = [] if all(map(is_number, set(columns[possible[0]]) - {""})) else [possible]
     if len(readings) > 1:
         choices = " or in ".join(", ".join(f"'{name}'" for name in each[:5]) for each in readings)
         raise Undecided(f"The diagnoses could be in {choices}. Choose the Diagnosis columns.")

@@ -129,7 +129,7 @@ def _matchings(
 
 def _keys(sheet: pd.DataFrame, column: str) -> pd.Series:
     cells = sheet[column].to_numpy(object)
-    merged = kind_of(column) > RECORDING
+    merged = kind_of(column) >= PERSON
     return pd.Series(filled_down(cells) if merged else cells, sheet.index, object)
 
 
@@ -143,7 +143,9 @@ def _by_column(
 
 def _by_two_columns(sheet: pd.DataFrame, files: Sequence[str], owner: str, name: str) -> Matching:
     """Patient 7's visit 2 is `7/2.edf`, `007_2.edf` or `P07/visit 2/ecg.edf`."""
-    keys = (_keys(sheet, owner) + "/" + sheet[name]).where(sheet[name] != "", "")
+    keys = (filled_down(sheet[owner].to_numpy(object)) + "/" + sheet[name]).where(
+        sheet[name] != "", ""
+    )
     matches: list[str | None] = [None] * len(files)
     for pattern in (r"[^\W\d_]+|\d+", r"\d+"):  # words and numbers, then the numbers alone
         owned = {key: _parts(key, pattern) for key in set(keys).difference(matches)}

@@ -30,7 +30,7 @@ from .units import PLAUSIBLE, stated_factor, unit_correction
 from .vendors import dicom_contents, is_dicom, vendor_contents
 from .wfdb_records import DATA_SUFFIXES, wfdb_beat_types, wfdb_contents, wfdb_parts
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".asc", ".rr", ".ibi", ".gz", *WORKBOOKS)
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".asc", ".lvm", ".rr", ".ibi", ".gz", *WORKBOOKS)
 _READERS = {".hea": wfdb_contents, ".edf": edf_contents, ".bdf": edf_contents, ".rec": edf_contents}
 _READERS |= {".dcm": dicom_contents, ".dicom": dicom_contents}
 _READERS |= {".xml": vendor_contents, ".scp": vendor_contents}

@@ -34,6 +34,8 @@ class TextColumns:
         self.signals = self.marked("lead") + self.marked("intervals")
         self.signals = self.signals or [c for c in others if not self._counts_rows(c)]
         self.names = self._with_listed_names()
+        if "DII" not in self.names:  # then DI is a digital input, and not Spanish for lead I
+            self.signals = [c for c in self.signals if self.names[c] != "DI" or c not in free]
 
     def marked(self, role: str) -> list[int]:
         return [column for column in range(self.block.width) if self.block.role(column) == role]

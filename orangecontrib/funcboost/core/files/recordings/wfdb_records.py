@@ -37,7 +37,7 @@ _GAIN = re.compile(rf"({NUMBER})(?:\((-?\d+)\))?(?:/(\S*))?")
 _SIGNAL = re.compile(r"(\S+)\s+(\S+)\s*(\S*)(?:\s+\d+\s+(-?\d+))?(?:\s+-?\d+(?!\S)){0,3}\s*(.*)")
 
 
-class Signal(NamedTuple):
+class WfdbSignal(NamedTuple):
     """A line of a header."""
 
     file: str
@@ -51,15 +51,15 @@ class Signal(NamedTuple):
     name: str
 
 
-class Header(NamedTuple):
+class WfdbHeader(NamedTuple):
     rate: float  # frames a second
     frames: int  # 0 where that is left to the data file
-    signals: tuple[Signal, ...]
+    signals: tuple[WfdbSignal, ...]
     segments: list[str]
     comments: str
 
 
-def read_header(path: Path) -> Header:
+def read_header(path: Path) -> WfdbHeader:
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     lines = [line for line in map(str.strip, text.splitlines()) if line]
     comments = "\n".join(line.lstrip("# ") for line in lines if line[0] == "#")
@@ -69,17 +69,17 @@ def read_header(path: Path) -> Header:
     frames = int(fields[1]) if len(fields) > 1 else 0
     # A slash and a number after the name count the segments, unless the name has a folder.
     if re.search(r"/\d+$", name) and all(re.fullmatch(r"\S+\s+\d+", line) for line in rest):
-        return Header(rate, frames, (), [line.split()[0] for line in rest], comments)
+        return WfdbHeader(rate, frames, (), [line.split()[0] for line in rest], comments)
     if len(rest) < int(count):
         raise ValueError(f"it describes {len(rest)} of its {count} signals")
-    return Header(rate, frames, tuple(map(_signal, rest[: int(count)])), [], comments)
+    return WfdbHeader(rate, frames, tuple(map(_signal, rest[: int(count)])), [], comments)
 
 
-def _signal(line: str) -> Signal:
+def _signal(line: str) -> WfdbSignal:
     if not (fields := _SIGNAL.fullmatch(line)):
         raise ValueError(f"the line '{line[:40]}' describes no signal")
     file, storage, gain, zero, name = fields.groups()
-    return Signal(file, *_coding(storage, gain or "0", zero), name)
+    return WfdbSignal(file, *_coding(storage, gain or "0", zero), name)
 
 
 @lru_cache(256)
@@ -142,7 +142,12 @@ class _DataFile:
     """The signals that are stored together. It remembers the frames that it decoded last."""
 
     def __init__(
-        self, path: Path, header: Header, data: Path, indices: list[int], signals: list[Signal]
+        self,
+        path: Path,
+        header: WfdbHeader,
+        data: Path,
+        indices: list[int],
+        signals: list[WfdbSignal],
     ):
         self.path, self.rate, self.data = path, header.rate, data
         self.indices, self.signals = indices, signals
