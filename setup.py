@@ -37,6 +37,7 @@ setup(
         "joblib>=1.4",
         "xgboost>=1.7",
         "pyqtgraph",
+        "matplotlib>=3.7",
         "pydicom>=3",
         "wfdb>=7.2",
         "edfio>=0.4.14",

@@ -177,8 +177,8 @@ class TestKernelNeighbors(LearnerChecks, WidgetTest):
 class BoosterChecks(LearnerChecks):
     def test_the_plot_shows_the_history(self):
         history = self.fit(self.data).estimator.history_
-        drawn = {item.name(): item.yData for item in self.widget.plot.listDataItems()}
-        np.testing.assert_allclose(drawn["Training"], 100 * history.training)
+        training = self.widget.plot.listDataItems()[0]
+        np.testing.assert_allclose(training.yData, 100 * history.training)
         assert history.reason in self.widget.summary_label.text()
         self.fit(None)
         assert not self.widget.plot.listDataItems()

@@ -6,7 +6,9 @@ from typing import Any
 
 from Orange.classification.base_classification import LearnerClassification
 from Orange.data import Domain, Table, Variable
+from Orange.regression.base_regression import LearnerRegression
 
+from ..core.boosting.additive.l2boost import L2Boost
 from ..core.boosting.additive.logitboost import LogitBoost
 from ..core.boosting.voting.adaboost import AdaBoost
 from ..core.boosting.voting.neighbor import NeighborBoost
@@ -16,7 +18,7 @@ from ..core.learners.discriminant import DistanceDiscriminant
 from ..core.learners.kernel import KernelNeighbors
 from .estimators import EstimatorLearner, fit_arguments
 from .foreign import OrangeBase
-from .models import BaseCurveModel, CurveModel, as_indicators, extra_values
+from .models import BaseCurveModel, CurveModel, CurveRegressionModel, as_indicators, extra_values
 from .patients import find_patient
 from .tables import Layout, is_measurement, listed
 
@@ -189,6 +191,29 @@ class FunctionalLogitBoostLearner(AdditiveLearner, CurveLearner):
     @classmethod
     def upgrade(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
         return state | {"params": cls().params | state["params"]}
+
+
+class FunctionalL2BoostLearner(AdditiveLearner, LearnerRegression):
+    """`L2Boost` for Orange tables. Its model's `predict_interval(data)` gives intervals.
+
+    Parameters
+    ----------
+    preprocessors : Preprocess or list, optional
+    extra : sequence of str, optional
+        Numeric or categorical features or metas to use beside the curve.
+    unused : sequence of str, optional
+        Columns of ECG Measurements to leave out. The others are used.
+    **params
+        The parameters of `L2Boost`.
+    """
+
+    ESTIMATOR = L2Boost
+    __returns__ = CurveRegressionModel
+
+    def incompatibility_reason(self, domain: Domain) -> str | None:
+        if domain.has_continuous_class:
+            return None
+        return "The target must be one numeric column. Choose it in Curve File or Select Columns."
 
 
 def columns_beside_curve(domain: Domain) -> list[Variable]:

@@ -75,7 +75,9 @@ class BaseCurveModel(EstimatorModel):
 
     def _respond(self, curves: np.ndarray) -> np.ndarray:
         unknown = as_indicators(np.full((len(curves), len(self.extra)), np.nan), self.extra)
-        return self._estimates(curves, **{"extra": unknown} if self.extra else {})
+        estimates = self._estimates(curves, **{"extra": unknown} if self.extra else {})
+        # Probabilities of training curves are near 0 and 1, where only logarithms show a change.
+        return np.log(estimates + 1e-3) if self.diagnoses else estimates
 
     def unusable(self, features: Table) -> np.ndarray:
         curves, _ = self.inputs(features.X)

@@ -1,5 +1,7 @@
 """Whose rows a table holds, and which of them a model has learned from."""
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 from Orange.data import Domain, StringVariable, Table, Variable
@@ -8,6 +10,7 @@ from ..core import roles
 from ..saved import Stored
 
 _MARK = "patient id"
+_ASSUMED = "assumed"  # on ids that only stand in for patients, and give way to any real ones
 FEWEST_VALUES = 8  # rows with fewer distinct values can be equal by chance
 
 
@@ -30,7 +33,8 @@ def find_patient(domain: Domain) -> Variable | None:
     # The points of a curve end in a digit, and are too many to match.
     others = (var for var in _unmarked(domain) if not var.name[-1:].isdigit())
     named = (var for var in others if roles.is_named(var.name, roles.PATIENT) and _can_name(var))
-    return marked[0] if marked else next(named, None)
+    real = (var for var in marked if _ASSUMED not in var.attributes)
+    return next(chain(real, named, marked), None)
 
 
 def _unmarked(domain: Domain) -> list[Variable]:
@@ -45,9 +49,14 @@ def _can_name(variable: Variable) -> bool:
 
 def patient_column(table: Table) -> Variable | None:
     """`find_patient`, or else a column whose values look like ids that repeat."""
+    found = find_patient(table.domain)
+    if found is not None and _ASSUMED not in found.attributes:
+        return found
+    return _repeated_ids(table) or found
+
+
+def _repeated_ids(table: Table) -> Variable | None:
     domain = table.domain
-    if (variable := find_patient(domain)) is not None:
-        return variable
     metas = set(map(id, domain.metas))
     candidates = {
         var.name: var

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.data.table import DomainTransformationError
 from scipy import sparse
 
+from ..core.curves.axis import Axis
 from ..core.curves.grid import coarsening_loss, resample
 from ..saved import Stored
 
@@ -21,32 +22,20 @@ _OWN_NAME = re.compile(rf"(?:(.+): )?({_NUMBER.pattern})")  # "850.0" or "lead I
 _DECORATED_NAME = re.compile(rf"(\D*?)({_UNSIGNED})(\D*)")  # "X850" or "850 nm"
 # The keys under which our columns describe themselves. Orange saves them in a .tab file.
 _CURVE, _MEASUREMENT, _RAW = "curve", "beside the curve", "raw"
-_AXIS_KEYS = "axis", "axis unit", "axis falls", "value unit"
+_FALLING = "axis falls"
+# Orange cannot reopen a file in which a value such as 1/cm looks like code, so a word comes first.
+_AXIS_MARKS = {
+    "title": ("axis", "of "),
+    "unit": ("axis unit", "in "),
+    "value_unit": ("values", "in "),
+}
+_TRANSFORMED = "after "
 
-MOST_LOSS = 0.1  # to a coarse grid, as `coarsening_loss` measures it
+MOST_LOSS = 0.15  # to a coarse grid, as `coarsening_loss` measures it
 
 
 class Mismatch(DomainTransformationError, ValueError):
     """The data does not have the curves or columns that a model or transform was made for."""
-
-
-class Axis(NamedTuple):
-    """What the grid of a curve stands for, as plots should show it.
-
-    Parameters
-    ----------
-    title, unit : str
-        Such as "Wavelength" and "nm".
-    falling : bool
-        Whether the field draws it from high to low, as it does wavenumbers.
-    value_unit : str
-        The unit of the curve's values, such as "mV".
-    """
-
-    title: str = ""
-    unit: str = ""
-    falling: bool = False
-    value_unit: str = ""
 
 
 def curve_columns(
@@ -74,8 +63,12 @@ def curve_columns(
     names = _point_names(np.asarray(grid, dtype=float))
     if channels is not None and len(channels) > 1:
         names = [f"{channel}: {point}" for channel in channels for point in names]
-    marks = {key: value for key, value in zip(_AXIS_KEYS, axis or Axis(), strict=True) if value}
-    marks[_CURVE] = transform or _RAW
+    marks: dict[str, Any] = {_CURVE: _TRANSFORMED + transform if transform else _RAW}
+    for field, (key, word) in _AXIS_MARKS.items():
+        if text := getattr(axis, field, ""):
+            marks[key] = word + text
+    if axis and axis.falling:
+        marks[_FALLING] = True
     columns = list(map(ContinuousVariable, names))
     for column in columns:
         column.attributes.update(marks)
@@ -128,14 +121,16 @@ class Layout(Stored):
     @property
     def axis(self) -> Axis:
         marks = self.variables[0].attributes
-        title, unit, falling, value_unit = (marks.get(key, "") for key in _AXIS_KEYS)
-        return Axis(str(title), str(unit), bool(falling), str(value_unit))
+        texts = {
+            field: str(marks.get(key, "")).removeprefix(word)
+            for field, (key, word) in _AXIS_MARKS.items()
+        }
+        return Axis(falling=_FALLING in marks, **texts)
 
     @property
     def transform(self) -> str:
         """What was done to the curves; "" if nothing."""
-        mark = str(self.variables[0].attributes.get(_CURVE, _RAW))
-        return "" if mark == _RAW else mark
+        return _transform_of(self.variables[0])
 
     def values(
         self, table: Table, probes: np.ndarray | None = None, respond: Callable | None = None
@@ -195,21 +190,24 @@ class Layout(Stored):
 
     def _is_reopened(self, domain: Domain) -> bool:
         """Whether the domain has these transformed curves, as a file gives them back."""
-        marks = (var.attributes.get(_CURVE) for var in domain.attributes if not var.compute_value)
-        return bool(self.transform) and self.transform in marks
+        stored = (_transform_of(var) for var in domain.attributes if not var.compute_value)
+        return bool(self.transform) and self.transform in stored
 
     def _check_transform(self, given: Variable) -> None:
-        own, mark = self.variables[0], given.attributes.get(_CURVE, _RAW)
+        own, theirs = self.variables[0], _transform_of(given)
         if own.compute_value and own == given:
             return
         # Orange's own preprocessors leave no mark. Some, as imputing, leave a column what it was.
-        unmarked = mark == _RAW and given.compute_value and given != given.copy(None)
-        if unmarked or mark != (self.transform or _RAW):
-            theirs = "were not transformed" if mark == _RAW else f"were transformed ({mark})"
-            ours = f"were transformed ({self.transform})" if self.transform else "were not"
+        if not theirs and given.compute_value and given != given.copy(None):
+            theirs = "by a preprocessor"
+        if theirs != self.transform:
+            theirs, ours = (
+                f"were transformed ({steps})" if steps else "were not transformed"
+                for steps in (theirs, self.transform)
+            )
             raise Mismatch(
-                f"These curves {'were transformed' if unmarked else theirs}, but the training "
-                f"curves {ours}. Connect curves that were prepared as in training."
+                f"These curves {theirs}, but the training curves {ours}. Connect curves that were "
+                "prepared as in training."
             )
 
     def _same_channels(self, given: "Layout", table: Table) -> np.ndarray:
@@ -258,6 +256,11 @@ class Layout(Stored):
     def __getstate__(self) -> dict[str, Any]:
         # The other columns stay out of saved models: their values may be patients' names.
         return {"grid": self.grid, "channels": self.channels, "variables": self.variables}
+
+
+def _transform_of(variable: Variable) -> str:
+    mark = str(variable.attributes.get(_CURVE, _RAW))
+    return "" if mark == _RAW else mark.removeprefix(_TRANSFORMED)
 
 
 def _channels(attributes: Sequence[Variable]) -> dict[str, dict[float, Variable]]:

@@ -1,32 +1,48 @@
-"""The methods: NumPy in, NumPy out, with neither Orange nor Qt."""
+"""The methods: NumPy in, NumPy out, with neither Orange nor Qt. This is their whole public API."""
 
-from importlib import import_module
-from typing import Any
+from ..exports import lazy_exports
 
-# Imported on first use: a worker that only encodes ECGs need not load scikit-learn.
-_HOMES = {
-    "DistanceDiscriminant": "learners.discriminant",
-    "KernelNeighbors": "learners.kernel",
-    "DepthClassifier": "learners.depth",
-    "AdaBoost": "boosting.voting.adaboost",
-    "NeighborBoost": "boosting.voting.neighbor",
-    "LogitBoost": "boosting.additive.logitboost",
-    "L2Boost": "boosting.additive.l2boost",
-    "RegularizedNB": "bayes.estimator",
-    "read_curves": "files.curves",
-    "read_ecg": "files.recordings.reader",
-    "find_beats": "signals.beats",
-    "codogram": "ecg.codogram",
-    "trigram_counts": "ecg.codogram",
-}
-__all__ = list(_HOMES)
-
-
-def __dir__() -> list[str]:
-    return __all__
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__all__, __getattr__, __dir__ = lazy_exports(
+    __name__,
+    {
+        # Estimators
+        "boosting.additive.logitboost": "LogitBoost",
+        "boosting.additive.l2boost": "L2Boost",
+        "boosting.voting.adaboost": "AdaBoost",
+        "boosting.voting.neighbor": "NeighborBoost",
+        "learners.discriminant": "DistanceDiscriminant",
+        "learners.kernel": "KernelNeighbors",
+        "learners.depth": "DepthClassifier",
+        "bayes.estimator": "RegularizedNB",
+        # Curves
+        "files.curves": "read_curves Curves",
+        "files.samples": "read_sample",
+        "curves.axis": "Axis",
+        "curves.transform": "CurveTransform",
+        "curves.differences": "difference_p_values",
+        "boosting.explain": "importance contributions stretches",
+        # ECGs
+        "files.recordings.reader": "read_ecg open_ecg Recording",
+        "files.ecg_folder": "SIMULATED",
+        "files.diagnoses": "SheetColumns",
+        "ecg.cohort": "read_cohort EcgCohort",
+        "ecg.selection": "Selection",
+        "ecg.analysis": "analyze_ecg EcgAnalysis",
+        "ecg.heartbeats": "BeatCutter",
+        "signals.beats": "find_beats Beats",
+        "signals.corrections": "Corrections",
+        "signals.variability": "variability normal_intervals common_span",
+        "ecg.codogram": "codogram trigram_counts word_meaning",
+        "ecg.coding": "Coded Coding",
+        "ecg.timeline": "Timeline",
+        # Validation
+        "validation.auc": "compare_auc",
+        "validation.diagnostic": "Trial",
+        "validation.folds": "patient_folds",
+        "validation.thresholds": "Goal",
+        "validation.validated": "Validation",
+        # Simulated data
+        "curves.simulate": "brownian_bridges",
+        "bayes.simulate": "simulate_counts",
+    },
+)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..saved import Stored
-from .curves.anchors import Anchors
+from .curves.anchors import Anchors, hide_own_match
 from .curves.distances import STRANGER, blocks, leave_out, squared_distances
 from .curves.scans import spread_scans
 from .curves.views import CurveSample
@@ -123,11 +123,13 @@ class Typicality(Stored):
         """The anchors, the neighborhoods of all references, and their sorted held-out scores."""
         sample, classes, patients = self._training
         rng = np.random.default_rng(0)
-        anchors = [
-            Anchors.cut(scan, sample, rng.integers(sample.size, size=ANCHORS), rng, MEASURES)
-            for scan in spread_scans(sample, max(VIEWS, sample.channels), rng)
-        ]
-        features = _features(anchors, sample)
+        anchors, measured = [], []
+        for scan in spread_scans(sample, max(VIEWS, sample.channels), rng):
+            sources = rng.integers(sample.size, size=ANCHORS)
+            anchors.append(Anchors.cut(scan, sample, sources, rng, MEASURES))
+            measured.append(anchors[-1].measure(sample))
+            hide_own_match(measured[-1][:3], sources)
+        features = np.vstack(np.concatenate(measured))
         folds, scores = patient_folds(classes, patients, n_folds=10), np.zeros(sample.size)
         for held in folds == np.unique(folds)[:, None]:
             if not held.all():

@@ -118,3 +118,10 @@ class Anchors(Stored):
                 row[:, block] = found.get(name, best)
         view = self.scan.view
         return view.channel, view.order, *self.scan.extent(places)
+
+
+def hide_own_match(distances: np.ndarray, sources: np.ndarray) -> None:
+    """No new curve matches an anchor exactly, so its own curve takes the next smallest distance."""
+    each = np.arange(len(sources))
+    distances[:, each, sources] = np.inf
+    distances[:, each, sources] = distances.min(axis=-1)

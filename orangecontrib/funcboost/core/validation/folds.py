@@ -10,10 +10,25 @@ from ..inputs import encode_groups
 def patient_folds(
     y: ArrayLike, groups: ArrayLike | None = None, n_folds: int = 5, seed: int | None = 0
 ) -> np.ndarray:
-    """Each row's fold number. `y` holds labels, numbers, or a 0/1 column for each disease.
+    """Folds that keep each patient whole and each class evenly spread.
 
     Patients are shuffled, lined up by the rarest class they have, and dealt out in turn. Names of
-    classes and patients play no part. With fewer patients than `n_folds` there are fewer folds.
+    classes and patients play no part.
+
+    Parameters
+    ----------
+    y : array of shape (rows,) or (rows, diseases)
+        Labels, numbers, or a 0/1 column for each disease.
+    groups : array of shape (rows,), optional
+        The patient of each row.
+    n_folds : int, default=5
+        With fewer patients there are fewer folds.
+    seed : int or None, default=0
+
+    Returns
+    -------
+    array of shape (rows,)
+        Each row's fold, from 0.
     """
     y = np.asarray(y)
     patients = encode_groups(groups, len(y))

@@ -60,12 +60,14 @@ class CurveLearnerWidget(LearnerWidget, openclass=True):  # type: ignore[call-ar
 class BoosterWidget(CurveLearnerWidget, openclass=True):  # type: ignore[call-arg]
     """Also plots the error round by round."""
 
+    ERROR_TITLE = ""  # where the error is no share of the rows
+
     want_main_area = True
     resizing_enabled = True
     graph_name = "plot.plotItem"
 
     def setup_layout(self) -> None:
-        self.plot = RoundPlot(self)
+        self.plot = RoundPlot(self, self.ERROR_TITLE)
         self.mainArea.layout().addWidget(self.plot)
         super().setup_layout()
 

@@ -20,7 +20,8 @@ class Choice(NamedTuple):
 
 
 class ViewSearch:
-    """On few rows, preparing a view is most of the work, so rounds also try earlier views again.
+    """On few rows, preparing a view is most of the work, so half of the views that a round tries are
+    earlier ones. More would cost accuracy.
 
     With `n_views` of 0, every round sees the whole curve.
     """
@@ -61,7 +62,7 @@ class ViewSearch:
     def _candidates(self, rows: LabelledRows) -> list[tuple[tuple[View, ...], ViewLearner]]:
         again = []
         if len(self._earlier) >= FIRST_VIEWS and self.n_views:
-            picks = self.rng.random(self.n_views - 1) * len(self._earlier)
+            picks = self.rng.random(self.n_views // 2) * len(self._earlier)
             again = [self._earlier[int(pick)] for pick in picks]
         drawn = [self._draw() for _ in range(max(1, self.n_views - len(again)))]
         fresh = [(views, self.base.in_view(self.sample, views, rows, self.rng)) for views in drawn]
