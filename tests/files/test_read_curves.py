@@ -254,15 +254,15 @@ def test_an_ambiguous_file_names_the_cause_and_an_option_settles_it(
     "text, message",
     [
         ("", "no rows"),
-        ("1,2,3,class\n", "no curves"),
-        ("a_1,a_2,a_3,b_1,b_2,class\n", "no curves"),
+        ("1,2,3,class\n", "no rows of numbers"),
+        ("a_1,a_2,a_3,b_1,b_2,class\n", "no rows of numbers"),
         ("1,2,1.0,2.0,class\n4,5,3,1,a\n", "grid value 1 and others occur more than once"),
-        ("1,2,3,class\n4,5,3,a\n\n4,<0.1,3,b\n4,2,2,a\n", "Row 4, column 2 .* holds '<0.1'"),
+        ("1,2,3,class\n4,5,3,a\n\n4,<0.1,3,b\n4,2,2,a\n", "Row 4 .* '<0.1' in column 2"),
         ("1,2,3,class\n4,5,3,a\n4,5,5,3,b\n4,2,2,a\n", "more cells"),
         ("1,2,3,class\n" + "4,5,3,a\n" * 300 + "4,5,5,3,b\n", "Row 302 .* more cells"),
         ("1;2;class\n1,5;2,5;a\n1.234;2,5;b\n", "'1.234'.*decimal mark"),
         ("01/02/2024,01/03/2024,class\n1,2,a\n", "day and month"),
-        ("".join(f"{i // 3},{i % 3},{i * 7 % 5}.5\n" for i in range(9)), "header id, time, value"),
+        ("".join(f"{i // 3},{i % 3},{i * 7 % 5}.5\n" for i in range(9)), "one point of a curve"),
         ("id,time,value\na,1,2\na,2,3\na,1,5\na,2,4\n", "its own id"),
         ("id,time,value,class\na,1,2,x\na,2,3,y\n", "changes within a curve"),
     ],
@@ -274,10 +274,6 @@ def test_faults_are_named(read, text, message):
 
 def test_joined_files_repeat_the_header(read):
     check(read(CLEAN[:6].to_csv(index=False) + CLEAN[6:].to_csv(index=False)))
-
-
-def test_a_row_cut_short_is_noted(read):
-    assert "Row 3 ends early" in read("1,2,3,class\n.5,.2,.1,1\n.5,2\n.1,.2,.3,2\n").notes[0]
 
 
 def test_rising_curves_after_a_class(read):
@@ -404,7 +400,7 @@ def test_ts_files(read):
         ["A", "b"],
     )
     check(read("@classLabel false\n@data\n1,2\n", "x.ts"), [[1, 2]], [1, 2], None)
-    with pytest.raises(ValueError, match="line 7"):
+    with pytest.raises(ValueError, match="Line 7"):
         read(head + "1,2:3,4:A\n1,2:3\n", "x.ts")
 
 

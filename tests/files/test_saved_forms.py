@@ -195,7 +195,7 @@ def test_odd_numbers_in_the_first_row_make_no_header(read):
     rows[0][1:3] = "inf", "1 234.5"
     assert_allclose(read(rows, "\t").values[0, :2], [np.nan, 1234.5])
     rows[0][1] = "about 3"
-    with pytest.raises(ValueError, match="Row 1, column 2"):
+    with pytest.raises(ValueError, match="Row 1 .* column 2"):
         read(rows, "\t")
 
 
@@ -236,7 +236,7 @@ def test_small_values_keep_their_digits(read):
     "rows, separator, cause",
     [
         ([*wide(), *wide(GRID + 1)], ",", "second header"),
-        ([[101 + i, i % 2, *curve] for i, curve in enumerate(VALUES)], ",", "an id and a class"),
+        ([[101 + i, i % 2, *curve] for i, curve in enumerate(VALUES)], ",", "the grid or not"),
         ([[1, 2, "class"], [950, "1.200", "a"], ["1.050", 870, "b"]], ";", "or thousands"),
         (
             [["station", "hour", "PM10", "PM25"], *([i // 4, i % 4, i, 3] for i in range(8))],

@@ -4,10 +4,12 @@ import re
 
 import numpy as np
 
+from ...curves.axis import Axis
 from ...roles import AXIS, MAYBE_AXIS, is_named
-from ..sequences import is_counter, is_even, is_monotone, known
+from ..sequences import is_counter, is_monotone, known
 from ..tables.block import Block
-from .grids import grid_in
+from ..tables.cells import title_and_unit
+from .grids import axis_of, grid_in
 
 # What the user may mark a column as.
 ROLES = {
@@ -31,10 +33,6 @@ def column_names(block: Block) -> list[str]:
     return list(taken)
 
 
-def used_columns(block: Block) -> list[int]:
-    return [column for column in range(block.width) if block.role(column) != "skip"]
-
-
 def value_columns(block: Block) -> list[int]:
     """Those marked as values, or else all that are not marked."""
     return block.having("value", []) or [c for c in range(block.width) if not block.role(c)]
@@ -49,17 +47,28 @@ def grid_values(block: Block, column: int) -> np.ndarray:
 
 def grid_column(block: Block) -> int:
     """The column named as the grid, or else the first that does not just number the rows."""
-    columns = used_columns(block)
+    columns = block.columns
     for column in block.having("grid", columns, AXIS) + block.having(
         "grid", columns[:3], MAYBE_AXIS
     ):
         if block.role(column) or is_monotone(grid_values(block, column)):
             return column
-    if len(columns) < 3 or len(block.rows) < 5 or not is_named(block.names[0], "|#|no|nr|index"):
-        return columns[0]
-    index, second, third = (block.numbers(column) for column in columns[:3])
-    only_run = is_monotone(second) and not is_monotone(third)
-    return columns[int(is_counter(index) and (only_run or is_even(second)))]
+    index = (
+        len(columns) > 2
+        and is_named(block.names[0], "|#|no|nr|index")
+        and is_counter(block.numbers(0))
+    )
+    return (
+        int(index and is_monotone(block.numbers(1)) and not is_monotone(block.numbers(2)))
+        or columns[0]
+    )
+
+
+def block_axis(block: Block, column: int, grid: np.ndarray, values: list[int]) -> Axis:
+    """Of a grid that runs down a column, with the unit that the columns of values share."""
+    units = {block.units[c] or title_and_unit(block.names[c])[1] for c in values}
+    axis = axis_of(block.names[column], block.units[column], block.column(column), grid)
+    return axis._replace(value_unit=units.pop() if len(units) == 1 else "")
 
 
 def is_paired(block: Block) -> bool:

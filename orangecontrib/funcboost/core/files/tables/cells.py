@@ -29,6 +29,8 @@ _UNIT = re.compile(
     re.IGNORECASE,
 )
 
+SWAP_MARKS = str.maketrans(".,", ",.")
+
 Row = list[str]
 
 
@@ -37,6 +39,16 @@ def clean(cell: str) -> str:
     if not (cell.isascii() and cell.isprintable()):
         cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
     return " ".join(cell.split())
+
+
+def trimmed(row: Row) -> Row:
+    """Clean cells, up to the last that is filled."""
+    joined = "".join(row)
+    tidy = joined.isascii() and joined.isprintable() and " " not in joined
+    cells = list(row if tidy else map(clean, row))
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
 def plain(cell: str) -> str:
@@ -83,22 +95,22 @@ def as_text(numbers: np.ndarray) -> np.ndarray:
     return np.array(["" if np.isnan(n) else f"{n:.15g}" for n in numbers], dtype=object)
 
 
-def to_number(cell: str, decimal: str, certain: bool = False) -> float:
+def to_number(cell: str, decimal: str, chosen: str | None = None) -> float:
     """A clean cell's number, or NaN for a gap. Raises ValueError for anything else.
 
-    The other mark groups thousands only beside a decimal mark, or when `decimal` is `certain`:
+    The other mark groups thousands only beside a decimal mark, or when the user has `chosen` one:
     1.234 among decimal commas could be either.
     """
     if cell in MISSING:
         return np.nan
-    text = plain(cell)
-    other = "," if decimal == "." else "."
-    marks = f" '{other}" if certain or decimal in text else " '"
-    if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{marks}]\d{{3}})+([{decimal}]\d*)?", text):
-        text = re.sub(f"[{marks}]", "", text)
-    if other in text or "_" in text:
-        raise ValueError(cell)
-    return float(text.replace(",", "."))
+    text = plain(cell).translate(SWAP_MARKS) if decimal == "," else plain(cell)
+    try:
+        return float(text)
+    except ValueError:
+        marks = " '," if chosen or "." in text else " '"
+        if not re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{marks}]\d{{3}})+(\.\d*)?", text):
+            raise
+        return float(re.sub(f"[{marks}]", "", text))
 
 
 def natural_key(name: str) -> tuple[str, str]:

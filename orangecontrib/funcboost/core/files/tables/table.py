@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...inputs import Progress, no_progress
 from ..errors import FileError, reading
-from .cells import Row, clean
+from .cells import Row, trimmed
 from .dialect import Dialect, find_decimal, find_separator, split
 from .text import FileText, open_text
 
@@ -65,16 +65,6 @@ def open_table(
         raise FileError(f"{path.name} has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
     decimal = asked.decimal or find_decimal(rows[skip:], separator)
     return TableFile(path, text, separator, decimal, asked, rows)
-
-
-def trimmed(row: Row) -> Row:
-    """Clean cells, up to the last that is filled."""
-    joined = "".join(row)
-    tidy = joined.isascii() and joined.isprintable() and " " not in joined
-    cells = list(row if tidy else map(clean, row))
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
 
 
 def check_size(cells: int, name: str) -> None:
