@@ -49,6 +49,12 @@ def test_headers_and_marks(saved, text, header, values):
     assert numbers.tolist() == (values or [[0, 1.5], [1, 2.5], [2, 1], [3, 1], [4, 1]])
 
 
+def test_settings_over_a_column_of_numbers_are_no_data(saved):
+    text = "Samples\t5000\nDelta\t0.002\nCount\t3\n\nX\tVolts\n" + "\t1.5\n\t2.5\n" * 9
+    block = find_block(open_table(saved(text)))
+    assert read_block(block, [block.width - 1]).numbers.ravel().tolist() == [1.5, 2.5] * 9
+
+
 def test_a_gap_in_a_signal_keeps_its_place(saved):
     values = read(saved("ecg\n1\nNaN\n\n3\n"), [0], keep_gaps=True).numbers
     assert_array_equal(values.ravel(), [1, np.nan, 3])

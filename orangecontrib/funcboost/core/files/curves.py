@@ -25,7 +25,7 @@ from .layouts.long import read_long
 from .layouts.raw import RawCurves, RepeatedGrid
 from .layouts.rows import read_headerless, read_rows
 from .tables.block import Block, Marks, find_block
-from .tables.cells import as_numbers, is_word, typed
+from .tables.cells import is_word, to_number, typed
 from .tables.dialect import Dialect
 from .tables.table import MAX_COLUMNS, TableFile, open_table
 from .targets import class_labels, find_patient, find_target, is_measured
@@ -231,7 +231,7 @@ def _described(
         elif word := next(filter(is_word, cells), None):
             raise FileError(f"'{target}' holds '{word}', which is no number. Read it as classes.")
         else:
-            labels = as_numbers([cells])[0]
+            labels = np.array([to_number(cell, decimal) for cell in cells])
     if patient is None:
         patient = find_patient(columns, classes)
     other = {

@@ -93,7 +93,7 @@ class CellMarker(QWidget):
         self.view = QTableView(selectionMode=QTableView.ExtendedSelection, wordWrap=False)
         self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         menu = QMenu(self)
-        for role, title in {**roles, None: "Automatic"}.items():
+        for role, title in [*roles.items(), (None, "Automatic")]:
             menu.addAction(title, partial(self.mark_role, role))
         button = partial(QPushButton, autoDefault=False)
         self._marking = [

@@ -38,7 +38,8 @@ def read_columns(block: Block, progress: Progress) -> RawCurves:
     ]
     if paired:
         pairs = [pair[~np.isnan(pair).all(axis=1)] for pair in np.hsplit(numbers, block.width // 2)]
-        raw = gather([[in_order(*pair.T, block.file, notes)] for pair in pairs], [""], block.file)
+        traces = (in_order(pair[:, 0], pair[:, 1], block.file, notes) for pair in pairs)
+        raw = gather([[trace] for trace in traces], [""], block.file)
         curves = curves[::2]
     else:
         filled = ~np.isnan(values).all(axis=1)

@@ -20,20 +20,8 @@ from .columns import read_columns
 from .foreign import FORMATS, refuse_foreign
 from .raw import RawCurves, gather
 
-SUFFIXES = (
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".tab",
-    ".dat",
-    ".xy",
-    ".dpt",
-    ".asc",
-    ".prn",
-    ".gz",
-    *WORKBOOKS,
-)
-SUFFIXES += (".ttt", ".trt", ".tat")
+SUFFIXES = {*WORKBOOKS, ".csv", ".tsv", ".txt", ".tab", ".dat", ".gz"}
+SUFFIXES |= {".xy", ".dpt", ".asc", ".prn", ".ttt", ".trt"}  # text that instruments write
 _SHEETS = {"labels", "classes", "diagnoses", "metadata"}
 
 

@@ -117,7 +117,7 @@ class _LongTable:
                 break
             at = points[column].to_numpy()
             if column in self.words:
-                grid = np.append(grid_in(self.words[column], block.table.decimal), np.nan)
+                grid = np.append(grid_in([*self.words[column]], block.table.decimal), np.nan)
                 at = grid[np.nan_to_num(at, nan=-1).astype(int)]
             owner = self.numbered([key for key in ids if key != column])
             steps = pd.Series(at).groupby(owner).diff()

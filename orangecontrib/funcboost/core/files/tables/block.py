@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 from statistics import median_high
 
 import numpy as np
@@ -72,7 +72,7 @@ class Block:
         return as_numbers([self.column(column)])[0]
 
     def holds_numbers(self, column: int) -> bool:
-        cells = [row[column] for row in self.rows[:20] if row[column] not in MISSING]
+        cells = list(islice((row[column] for row in self.rows if row[column] not in MISSING), 20))
         return 2 * sum(map(is_value, cells)) >= len(cells)
 
     def role(self, column: int) -> str | None:
@@ -103,7 +103,7 @@ def find_block(table: TableFile, marks: Marks | None = None) -> Block:
     described = _orange_header(table.rows)
     given = max((top or 1) - 1, marks.header or 0, described)  # no data stands above this row
     table, left = table.down_to(given + 30) if given else table, (left or 1) - 1
-    rows = [[]] * skip + table.rows[skip:bottom]
+    rows: list[Row] = [[]] * skip + table.rows[skip:bottom]
     if left or right:
         rows = [trimmed(row[left:right]) for row in rows]
     data, numeric = _data_rows(rows, given, exact=bool(top or given))
@@ -118,10 +118,8 @@ def find_block(table: TableFile, marks: Marks | None = None) -> Block:
     else:
         header = marks.header - 1 if marks.header else None
     headings = [rows[row] for row in {*heads, header} if row is not None and rows[row]]
-    again = next(
-        (row for row in range(data[0] + 1, stop or len(rows)) if rows[row] in headings), None
-    )
-    body = [rows[row] for row in data if again is None or row < again]
+    again = next((row for row in range(data[0] + 1, data[-1]) if rows[row] in headings), len(rows))
+    body = [rows[row] for row in data if row < again]
 
     names = [] if header is None else _fitted(rows[header], width, body)
     if header and header - 1 in heads:  # a grid may stand under the other columns' names
@@ -174,6 +172,7 @@ def _data_rows(rows: list[Row], first: int, exact: bool) -> tuple[list[int], lis
     values, words = value[:, numeric].sum(axis=1), word[:, numeric].sum(axis=1)
     usual, leftmost = np.median(values[typical]), (value | word)[typical].any(axis=0).argmax()
     labelled = word[:, leftmost] & numeric[leftmost]  # as a setting is, or a row of classes
+    labelled |= word[:, :leftmost].any(axis=1) & (usual == 1)
     full = ~labelled & ((2 * values > usual) | (values > 2) & (words == 0))
     caption = (value | word).sum(axis=1) < min(2, usual)
     part = np.cumsum((words > values) & ~caption & ~pd.Series(cells).duplicated().to_numpy())

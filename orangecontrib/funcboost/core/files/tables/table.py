@@ -30,8 +30,8 @@ class TableFile:
     @property
     def dialect(self) -> Dialect:
         """As understood."""
-        found = {"encoding": self.text.encoding, "sheet": self.text.sheet}
-        return replace(self.asked, separator=self.separator, decimal=self.decimal, **found)
+        text = self.text
+        return Dialect(self.separator, self.decimal, text.encoding, text.sheet, self.asked.skip)
 
     @property
     def notes(self) -> list[str]:

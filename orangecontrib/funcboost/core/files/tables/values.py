@@ -31,8 +31,8 @@ class _Part(NamedTuple):
 
     row: int
     cells: Row  # of the first row
-    numbers: Sequence = ()
-    texts: Sequence = ()
+    numbers: Sequence | np.ndarray = ()
+    texts: Sequence | np.ndarray = ()
     fault: str = ""
 
 
