@@ -25,7 +25,7 @@ SHORTEST = 25.0  # seconds: one cycle of the slowest wave of LF
 DEVIATION = 0.2  # an interval this far from those around it is not of the sinus rhythm
 FEWEST_PAIRS = 5
 BANDS = {"VLF": (0.0033, 0.04), "LF": (0.04, 0.15), "HF": (0.15, 0.4)}  # Hz
-SEGMENT, RESAMPLED = 300.0, 4.0  # seconds and Hz of the series that gives one spectrum
+SEGMENT, RESAMPLED = 300.0, 4.0  # seconds at most, and Hz, of the series that gives one spectrum
 BOXES = np.arange(4, 17)  # beats: the scales of the short-term fluctuation exponent
 
 
@@ -113,14 +113,14 @@ def _band_powers(times: np.ndarray, intervals: np.ndarray, span: float) -> dict[
     following = times.searchsorted(grid, "right")
     measured = normal[following - 1] & normal[following]
     series[measured] = CubicSpline(times[normal], intervals[normal])(grid[measured])
-    size = min(len(grid), round(SEGMENT * RESAMPLED))
-    starts = np.arange(0, len(grid) - size + 1, 1 + size // 2)
+    size = min(len(grid), round(np.clip(span / 2, 2 * SHORTEST, SEGMENT) * RESAMPLED))
+    starts = np.linspace(0, len(grid) - size, round(2 * len(grid) / size) - 1).astype(int)
     starts = starts[sliding_window_view(measured, size)[starts].mean(axis=1) >= 0.5]
     if not len(starts):
         return {}
     segments = sliding_window_view(series, size)[starts]
-    frequencies, density = periodogram(segments, RESAMPLED, "hann")
-    power = density.mean(axis=0) * RESAMPLED / size
+    frequencies, density = periodogram(segments, RESAMPLED, "hann", nfft=4 * size)
+    power = density.mean(axis=0) * frequencies[1]
     bands = {
         name: power[(frequencies >= low) & (frequencies < high)].sum()
         for name, (low, high) in BANDS.items()
