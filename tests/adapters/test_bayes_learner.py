@@ -5,8 +5,11 @@ import pytest
 from numpy.testing import assert_allclose
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from Orange.evaluation import AUC, CrossValidation
+from Orange.preprocess import Normalize
+from scipy.special import logit
 
 from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
+from orangecontrib.funcboost.adapters.counts import as_count
 from orangecontrib.funcboost.core import RegularizedNB
 from orangecontrib.funcboost.core.bayes.simulate import simulate_counts
 
@@ -104,6 +107,25 @@ def test_several_targets_are_fitted_jointly_whichever_value_is_yes():
     expected = RegularizedNB().fit(X, np.column_stack([y == 1, y == 2])).predict_proba(X)
     assert_allclose(model(SEVERAL, model.Probs)[:, [0, 1], [1, 0]], expected)
     assert (model(SEVERAL) == SEVERAL.Y).mean() > 0.9
+
+
+def test_a_target_for_the_healthy_makes_them_the_reference():
+    targets = [*YES_NO, DiscreteVariable("NORM", ("no", "yes"))]
+    data = Table.from_numpy(Domain(FEATURES, targets), X, np.column_stack([SEVERAL.Y, y == 0]))
+    model, without = (RegularizedNBLearner(tau=2, gamma=0)(each) for each in (data, SEVERAL))
+    probabilities = model.probabilities(data)
+    assert model.reference_name == "NORM"
+    assert_allclose(model.estimator.coef_[:2], without.estimator.coef_)
+    assert np.mean((probabilities[:, 2] > 0.5) == (y == 0)) > 0.8
+    assert model.class_shares["NORM"] == pytest.approx(0.4)
+    assert np.ptp(logit(probabilities[:, 2]) - model.evidence(data, "NORM").sum(axis=1)) < 1e-8
+
+
+def test_counts_that_were_normalized_are_measurements():
+    marked = [as_count(var.copy()) for var in FEATURES]
+    data = Table.from_numpy(Domain(marked, DATA.domain.class_var), X, DATA.Y)
+    assert RegularizedNBLearner()(data).estimator.family_ == "poisson"
+    assert RegularizedNBLearner([Normalize()])(data).estimator.family_ == "normal"
 
 
 def test_a_saved_model_names_no_patient():

@@ -25,6 +25,16 @@ from .bayes_tables import require_columns
 from .counts import count_columns, find_total, row_totals, total_variable
 from .estimators import EstimatorLearner, EstimatorModel, fit_arguments
 from .patients import patient_column
+from .targets import diagnosis_names
+
+
+def _complemented(values: np.ndarray, column: int | None) -> np.ndarray:
+    """With 1 - x in place of each x in that column."""
+    return (
+        values
+        if column is None
+        else np.where(np.arange(values.shape[1]) == column, 1 - values, values)
+    )
 
 
 class RegularizedNBModel(EstimatorModel, ModelClassification):
@@ -35,21 +45,34 @@ class RegularizedNBModel(EstimatorModel, ModelClassification):
     estimator : RegularizedNB
     total : ContinuousVariable or None
         The column with the rows' total counts, if the model learned from a cut-down table.
+    healthy_target : int or None
+        Of several targets, one such as "normal". The estimator learned its absence, as one more
+        disease, so that its rows are the reference.
     """
 
-    def __init__(self, estimator: RegularizedNB, domain: Domain):
+    VERSION = 2
+
+    @classmethod
+    def upgrade(cls, state: State, version: int) -> State:
+        return super().upgrade(state, version) | {"healthy_target": None}
+
+    def __init__(self, estimator: RegularizedNB, domain: Domain, healthy_target: int | None = None):
         super().__init__(estimator, domain)
+        self.healthy_target = healthy_target
         self.total = find_total(domain) if estimator.fitted.needs_totals else None
 
     @property
     def class_names(self) -> list[str]:
         """The name of each of the estimator's classes, or diseases."""
-        return [self.diagnoses[index] for index in self.estimator.classes_]
+        names = self.diagnoses
+        if self.healthy_target is not None:
+            names[self.healthy_target] = f"not {names[self.healthy_target]}"
+        return [names[index] for index in self.estimator.classes_]
 
     @property
     def reference_name(self) -> str:
         if self.domain.class_var is None:
-            return "healthy"
+            return "healthy" if self.healthy_target is None else self.diagnoses[self.healthy_target]
         return self.domain.class_var.values[self.estimator.reference_]
 
     @property
@@ -65,16 +88,22 @@ class RegularizedNBModel(EstimatorModel, ModelClassification):
         return np.flatnonzero(fitted.columns.counts & sums_them)
 
     def features_used(self) -> list[set[int]]:
-        weights = dict(zip(self.class_names, self.estimator.weights_, strict=True))
-        return [set(np.flatnonzero(weights.get(name, [])).tolist()) for name in self.diagnoses]
+        weights = dict(zip(self.estimator.classes_, self.estimator.weights_, strict=True))
+        rows = (weights.get(index, []) for index in range(len(self.diagnoses)))
+        return [set(np.flatnonzero(row).tolist()) for row in rows]
 
     def evidence(self, data: Table, diagnosis: str | None = None) -> np.ndarray | None:
         """The log odds are those against the reference class."""
-        if diagnosis not in self.class_names:
+        index, classes = self.diagnoses.index(str(diagnosis)), list(self.estimator.classes_)
+        if index not in classes:
             return None
         features = self.data_to_model_domain(data)
         matrix = FeatureMatrix(features.X, row_totals(features))
-        return self.estimator.fitted.evidence(matrix, self.class_names.index(diagnosis))
+        terms = self.estimator.fitted.evidence(matrix, classes.index(index))
+        return -terms if index == self.healthy_target else terms
+
+    def for_all_diagnoses(self, probabilities: np.ndarray) -> np.ndarray:
+        return _complemented(super().for_all_diagnoses(probabilities), self.healthy_target)
 
     def data_to_model_domain(self, data: Table, progress_callback: Callable = no_progress) -> Table:
         features, total, needed = self.domain.attributes, self.total, self.selected
@@ -165,8 +194,12 @@ class RegularizedNBLearner(EstimatorLearner, LearnerClassification, LearnerScore
             data = Continuize(multinomial_treatment=Continuize.FirstAsBase)(data)
         counts = count_columns(data) if self.params["counts"] is None else self.params["counts"]
         estimator = self.make_estimator(reference=self._reference_index(data), counts=counts)
-        estimator.fit(data.X, **fit_arguments(data), progress=progress, totals=row_totals(data))
-        return RegularizedNBModel(estimator, data.domain)
+        arguments, names, healthy = fit_arguments(data), diagnosis_names(data.domain), None
+        if data.domain.class_var is None and (name := healthy_class(names)) is not None:
+            healthy = names.index(name)
+            arguments["y"] = _complemented(arguments["y"], healthy)
+        estimator.fit(data.X, **arguments, progress=progress, totals=row_totals(data))
+        return RegularizedNBModel(estimator, data.domain, healthy)
 
     def _reference_index(self, data: Table) -> int | None:
         target = data.domain.class_var

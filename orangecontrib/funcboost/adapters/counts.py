@@ -28,7 +28,9 @@ def count_columns(data: Table) -> np.ndarray | None:
     summed = {var.name for var in getattr(total and total.compute_value, "variables", ())}
     known = np.array([_COUNT_MARK in var.attributes or var.name in summed for var in features])
     if known.any() or summed:
-        return known
+        # A preprocessor such as Normalize passes the mark on to what is no count any more.
+        cells = FeatureMatrix(data.X).sample[:, known]
+        return known & (not (cells < 0).any() and 2 * np.sum(cells % 1 > 0) <= np.sum(cells > 0))
     possible = np.array([not _is_no_count(var) for var in features], bool)
     if possible.all():
         return None

@@ -160,9 +160,10 @@ class OWRegularizedNB(LearnerWidget):
         colors = (
             value_colors(target) if target else list(map(class_color, range(len(model.diagnoses))))
         )
+        classes = model.estimator.classes_
         diseases = [
-            LegendEntry(model.diagnoses[index], colors[index], class_line(index))
-            for index in model.estimator.classes_[fitted.order[1:]]
+            LegendEntry(model.class_names[row], colors[classes[row]], class_line(classes[row]))
+            for row in fitted.order[1:]
         ]
         self.plot.show_curve(self.fit.curves[along], chosen, diseases)
         self.note_label.setText(NOTE)

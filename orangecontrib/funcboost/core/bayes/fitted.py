@@ -41,8 +41,9 @@ class BayesCalibration(Stored):
             scale, (reference, *others) = fit_calibration(*problem, weights=folds.weights)
             scales += [scale] * len(others)
             intercepts += [other - reference for other in others]
-        totals = folds.sums.sample.totals
-        short = np.quantile(totals[totals > 0], 0.05) / 4 if folds.sums.exposure else 1
+        totals, short = folds.sums.sample.totals, 1.0
+        if folds.sums.exposure and totals.any():
+            short = np.quantile(totals[totals > 0], 0.05) / 4
         return cls(np.array(scales), np.array(intercepts), float(short))
 
 
