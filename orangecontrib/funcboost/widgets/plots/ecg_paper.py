@@ -1,188 +1,246 @@
-"""A strip of ECG paper, and an overview of the whole recording. Only what shows is drawn."""
+"""Traces on ECG paper, laid out as a sheet, as strips or as median beats. Sizes are in mm."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil
+from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
-from AnyQt.QtCore import QRectF, Qt
-from AnyQt.QtCore import pyqtSignal as Signal
-from AnyQt.QtGui import QColor, QPainter
-from AnyQt.QtWidgets import QWidget
+from AnyQt.QtCore import QLineF, QRectF, Qt
 
+from ...core.files.recordings.leads import STANDARD_LEADS, standard_name
 from ...core.files.recordings.reader import Recording
-from ...core.signals.beats import Beats
+from ...core.signals.boundaries import Boundaries
+from .drawing import CENTER, FAINT, INK, RIGHT, Drawing, text_width
+from .style import Color
 
-# Paper is light in a dark theme too.
-PAPER, FINE, BOLD, INK = "#fffafa", "#fbe3e3", "#efb0b0", "#1a1a1a"
-BEAT, REJECTED, MARKED = "#1f6fb4", (110, 110, 110, 80), (255, 190, 0, 80)
-SECONDS_A_MM = 0.04
-NO_SPANS = np.empty((0, 2))
+PAPER, FINE, BOLD = (255, 251, 251), (251, 229, 229), (240, 184, 184)
+BEAT, REJECTED = (0, 114, 178), (110, 110, 110, 70)
+SPEED, GAIN = 25.0, 10.0  # mm a second and mm a millivolt, as is usual
+SHEET_SECONDS = 10.0
+ZERO = 0.6  # of the way down a box
+PULSE = 10.0  # mm at the left for the calibration pulse
+SHEET_WIDTH = PULSE + SPEED * SHEET_SECONDS
+CLOCK_STEPS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400)
+FINEST = 0.025  # mm between drawn samples
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A stretch of one lead in its box. Its zero lies just below the middle, as R is tall."""
+
+    lead: str
+    times: np.ndarray
+    values: np.ndarray  # mV
+    box: QRectF
+    start: float  # the time at the left of the box
+    speed: float = SPEED
+    gain: float = GAIN
+
+    @property
+    def stop(self) -> float:
+        return self.start + self.box.width() / self.speed
+
+    def x(self, time: Any) -> Any:
+        return self.box.left() + (time - self.start) * self.speed
+
+    def y(self, value: Any) -> Any:
+        return self.box.top() + ZERO * self.box.height() - value * self.gain
+
+    def time_at(self, x: float) -> float:
+        return self.start + (x - self.box.left()) / self.speed
+
+    def stretch(self, start: float, stop: float) -> QRectF:
+        """The part of the box between two times."""
+        left, right = self.x(np.clip([start, stop], self.start, self.stop))
+        return QRectF(left, self.box.top(), right - left, self.box.height())
 
 
 def clock(seconds: float) -> str:
-    minutes, seconds = divmod(round(seconds, 2), 60)
-    hours, minutes = divmod(int(minutes), 60)
-    rest = f"{'0' * (seconds < 10)}{seconds:g}"
-    return f"{hours}:{minutes:02}:{rest}" if hours else f"{minutes}:{rest}"
+    minutes, seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
 
 
-class ClockAxis(pg.AxisItem):
-    STEPS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400)
-
-    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        least = 70 * (high - low) / max(size, 1)
-        return [(next((step for step in self.STEPS if step >= least), least), 0)]
-
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [clock(value) if value >= 0 else "" for value in values]
+def duration_text(seconds: float) -> str:
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if seconds < 180:
+        return f"{seconds:.0f} s"
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
 
 
-class Spans(pg.GraphicsObject):
-    """Shades stretches of time from the top of the plot to its bottom."""
-
-    def __init__(self, color: tuple[int, int, int, int]):
-        super().__init__()
-        self.color, self.spans = QColor(*color), NO_SPANS
-
-    def set_spans(self, spans: np.ndarray) -> None:
-        self.spans = spans
-        self.update()
-
-    def boundingRect(self) -> QRectF:
-        return self.viewRect() or QRectF()
-
-    def viewRangeChanged(self) -> None:
-        self.prepareGeometryChange()
-
-    def paint(self, painter: QPainter, *_: object) -> None:
-        view, pixel = self.boundingRect(), self.pixelWidth()
-        seen = self.spans[(self.spans[:, 1] > view.left()) & (self.spans[:, 0] < view.right())]
-        if not pixel or not len(seen):
-            return
-        # Spans that touch on the screen are joined: a day may have thousands.
-        reach = np.maximum.accumulate(seen[:, 1]) + pixel
-        first = np.flatnonzero(np.append(True, seen[1:, 0] > reach[:-1]))
-        for start, stop in zip(seen[first, 0], reach[np.append(first[1:], 0) - 1], strict=True):
-            painter.fillRect(QRectF(start, view.top(), stop - start, view.height()), self.color)
+def clock_step(least: float) -> float:
+    """A round number of seconds between the ticks of a time axis."""
+    return next((step for step in CLOCK_STEPS if step >= least), least)
 
 
-class TimePlot(pg.PlotWidget):
-    def __init__(self, parent: QWidget, unit: str):
-        super().__init__(parent, PAPER, axisItems={"bottom": ClockAxis("bottom")}, enableMenu=False)
-        self.setMouseEnabled(False, False)
-        self.hideButtons()
-        self.setLabel("left", unit, color=INK)
-        self.getAxis("left").setWidth(50)
-        self.getAxis("left").enableAutoSIPrefix(False)
-        for side in ("left", "bottom"):
-            self.getAxis(side).setTextPen(INK)
-        self.line = self.plot(pen=pg.mkPen(INK), connect="finite", antialias=True)
-        self.rejected, self.marked = Spans(REJECTED), Spans(MARKED)
-        self.addItem(self.rejected, ignoreBounds=True)
-        self.addItem(self.marked, ignoreBounds=True)
+def is_twelve_lead(leads: Sequence[str]) -> bool:
+    """Whether enough standard leads are there for the usual layout."""
+    return len(set(leads) & set(STANDARD_LEADS)) >= 8
 
 
-class Paper(TimePlot):
-    """Its squares are square: 0.04 s wide, as at 25 mm/s."""
-
-    scrolled = Signal(float)  # by this share of the strip
-
-    def __init__(self, parent: QWidget):
-        super().__init__(parent, "mV")
-        self.recording: Recording | None = None
-        self.beats: Beats | None = None
-        self.letters = np.empty(0, "S1")
-        self.start, self.seconds, self.gain = 0.0, 6.0, 10.0
-        self.rules = [self.plot(pen=pg.mkPen(color), connect="pairs") for color in (FINE, BOLD)]
-        for rule in self.rules:
-            rule.setZValue(-1)
-        self.dots = self.plot(pen=None, symbol="o", symbolSize=6, symbolPen=None, symbolBrush=BEAT)
-        self.labels: list[pg.TextItem] = []
-        self.getViewBox().sigResized.connect(self.draw)
-
-    def wheelEvent(self, event) -> None:  # type: ignore[no-untyped-def]
-        turn = event.angleDelta()
-        self.scrolled.emit(-(turn.x() or turn.y()) / 1200)
-
-    def draw(self) -> None:
-        start, stop = self.start, self.start + self.seconds
-        times, values = self._trace(start, stop)
-        known = values[np.isfinite(values)]
-        middle = np.median(known) if len(known) else 0
-        box = self.getViewBox()
-        height = self.seconds / SECONDS_A_MM / self.gain * box.height() / max(box.width(), 1)
-        bottom, top = middle - height / 2, middle + height / 2
-        box.setRange(xRange=(start, stop), yRange=(bottom, top), padding=0)
-        self.line.setData(times, values.clip(bottom - height, top + height))
-        # With no samples, a level line would look like a heart that has stopped.
-        self.line.setVisible(self.recording is not None and self.recording.intervals is None)
-        for rule, mm in zip(self.rules, (1, 5), strict=True):
-            across = _multiples(start, stop, mm * SECONDS_A_MM).repeat(2)
-            up = _multiples(bottom, top, mm / self.gain).repeat(2)
-            rule.setVisible(len(across) < box.width() / 1.5)  # 3 pixels apart at the least
-            rule.setData(
-                np.append(across, np.resize([start, stop], len(up))),
-                np.append(np.resize([bottom, top], len(across)), up),
-            )
-        beats = self.beats.times if self.beats else np.empty(0)
-        seen = np.arange(*beats.searchsorted([start, stop]))
-        self.dots.setData(beats[seen], np.interp(beats[seen], times, values))
-        lettered = seen[(seen > 0) & (seen <= len(self.letters))]
-        self._write(beats[lettered], top, self.letters[lettered - 1])
-
-    def _trace(self, start: float, stop: float) -> tuple[np.ndarray, np.ndarray]:
-        """The visible samples; zeros where there are none, for an RR list's beats to sit on."""
-        if self.recording is not None and len(self.recording.signal):
-            rate, signal = self.recording.rate, self.recording.signal
-            first = min(int(start * rate), len(signal) - 1)
-            values = signal[first : int(stop * rate) + 2].astype(float)
-            return (first + np.arange(len(values))) / rate, values
-        return np.array([start, stop]), np.zeros(2)
-
-    def _write(self, times: np.ndarray, top: float, letters: np.ndarray) -> None:
-        while len(self.labels) < len(times):
-            self.labels.append(pg.TextItem(color=BEAT, anchor=(0.5, 0)))
-            self.addItem(self.labels[-1], ignoreBounds=True)
-        for place, label in enumerate(self.labels):
-            label.setVisible(place < len(times))
-            if place < len(times):
-                label.setPlainText(letters[place].decode())
-                label.setPos(times[place], top)
+def sheet(recording: Recording, start: float, paper: QRectF) -> list[Trace]:
+    """Three rows of four leads and a rhythm strip, or else a row for each lead."""
+    if not is_twelve_lead(recording.ecg_leads):
+        leads = recording.ecg_leads[:12]
+        rows = _rows(paper, len(leads))
+        return [_trace(recording, lead, start, row) for lead, row in zip(leads, rows, strict=True)]
+    *rows, rhythm = _rows(paper, 4)
+    traces, width = [], rhythm.width() / 4
+    for index, lead in enumerate(STANDARD_LEADS):
+        column, row = divmod(index, 3)
+        box = QRectF(rhythm.left() + column * width, rows[row].top(), width, rhythm.height())
+        traces.append(_trace(recording, lead, start + column * width / SPEED, box))
+    return [*traces, _trace(recording, recording.lead, start, rhythm)]
 
 
-class Overview(TimePlot):
-    """The heart rate over the whole recording. A click or a drag moves the strip."""
-
-    picked = Signal(float)
-    POINTS = 600
-
-    def __init__(self, parent: QWidget):
-        super().__init__(parent, "per minute")
-        self.setFixedHeight(110)
-        self.window_span = Spans((31, 111, 180, 70))
-        self.addItem(self.window_span, ignoreBounds=True)
-
-    def show_beats(self, beats: Beats | None) -> None:
-        times = rates = np.empty(0)
-        if beats is not None and beats.linked.any():
-            ends, intervals = beats.times[1:][beats.linked], beats.intervals[beats.linked]
-            step = beats.duration / self.POINTS
-            _, slot, count = np.unique(ends // step, return_inverse=True, return_counts=True)
-            times, rates = (
-                np.bincount(slot, ends) / count,
-                60 * count / np.bincount(slot, intervals),
-            )
-        self.line.setData(
-            times, rates, connect=np.diff(times, append=np.inf) < 3 + times[-1:].sum() / 200
-        )
-        self.setXRange(0, max(1, beats.duration) if beats is not None else 60, padding=0)
-        self.setYRange(rates.min(initial=60) - 5, rates.max(initial=80) + 5)
-
-    def mousePressEvent(self, event) -> None:  # type: ignore[no-untyped-def]
-        self.picked.emit(self.getViewBox().mapSceneToView(self.mapToScene(event.pos())).x())
-
-    def mouseMoveEvent(self, event) -> None:  # type: ignore[no-untyped-def]
-        if event.buttons() & Qt.LeftButton:
-            self.mousePressEvent(event)
+def strips(recording: Recording, start: float, paper: QRectF, count: int = 1) -> list[Trace]:
+    """The chosen lead, running on from each row to the next."""
+    return [
+        _trace(recording, recording.lead, start + index * row.width() / SPEED, row)
+        for index, row in enumerate(_rows(paper, count))
+    ]
 
 
-def _multiples(low: float, high: float, step: float) -> np.ndarray:
-    return step * (np.ceil(low / step) + np.arange(int((high - low) / step) + 1))
+def beat_columns(leads: int) -> int:
+    return ceil(leads / 3) if leads > 4 else leads
+
+
+def median_beats(
+    beat: np.ndarray, leads: Sequence[str], grid: np.ndarray, paper: QRectF
+) -> list[Trace]:
+    """A box for each lead, in the order of the sheet, at the fastest usual speed that fits."""
+    columns = beat_columns(len(leads))
+    rows, width = ceil(len(leads) / columns), paper.width() / columns
+    speed = next((each for each in (50, 25) if each * np.ptp(grid) <= width), width / np.ptp(grid))
+    start, height = grid[[0, -1]].mean() - width / speed / 2, paper.height() / rows
+    traces = []
+    for index, (lead, values) in enumerate(zip(leads, beat, strict=True)):
+        column, row = divmod(index, rows)
+        box = QRectF(paper.left() + column * width, paper.top() + row * height, width, height)
+        traces.append(Trace(lead, grid, values, box, start, speed))
+    return traces
+
+
+def with_gain(traces: Sequence[Trace], gain: float) -> list[Trace]:
+    return [replace(trace, gain=gain) for trace in traces]
+
+
+def with_fitting_gain(traces: Sequence[Trace]) -> list[Trace]:
+    """The usual gain, halved as often as it takes to keep most traces apart."""
+    known = [trace.values[np.isfinite(trace.values)] for trace in traces]
+    heights = [np.abs(values).max() for values in known if len(values)] or [0]
+    # Traces may reach into the rows beside them, as on any sheet.
+    tall, room = (
+        np.quantile(heights, 0.75),
+        traces[0].box.height() * (0.85 if len(traces) > 2 else ZERO),
+    )
+    halvings = ceil(np.log2(max(1, tall * GAIN / room)))
+    return with_gain(traces, GAIN / 2**halvings)
+
+
+def _rows(paper: QRectF, count: int) -> list[QRectF]:
+    left, height = paper.left() + PULSE, paper.height() / count
+    return [
+        QRectF(left, paper.top() + row * height, paper.width() - PULSE, height)
+        for row in range(count)
+    ]
+
+
+def _trace(recording: Recording, lead: str, start: float, box: QRectF) -> Trace:
+    rate = recording.rate
+    first, last = int(start * rate), int((start + box.width() / SPEED) * rate) + 1
+    step = max(1, int(FINEST / SPEED * rate))
+    values = recording.signals([lead], first, last)[0, ::step]
+    if np.isfinite(values).any():
+        values = values - np.nanmedian(values)
+    times = (first + step * np.arange(len(values))) / rate
+    return Trace(standard_name(lead), times, values, box, start)
+
+
+def draw_grid(drawing: Drawing, paper: QRectF) -> None:
+    drawing.fill(paper, PAPER)
+    left, top, right, bottom = paper.getCoords()
+    for step, color, width in ((1, FINE, 0.1), (5, BOLD, 0.16)):
+        lines = [QLineF(x, top, x, bottom) for x in np.arange(left, right + 0.01, step)]
+        lines += [QLineF(left, y, right, y) for y in np.arange(top, bottom + 0.01, step)]
+        drawing.line(lines, color, width)
+
+
+def draw_traces(drawing: Drawing, paper: QRectF, traces: Sequence[Trace], size: float) -> None:
+    """The traces with their leads' names in text of this size, and the paper's scale."""
+    with drawing.within(paper):
+        for index, trace in enumerate(traces):
+            heights = trace.y(trace.values).clip(paper.top() - 1, paper.bottom() + 1)
+            drawing.curve(trace.x(trace.times), heights, INK, 0.08 * size)
+            label = QRectF(trace.box.left() + 1, trace.box.top() + 0.5, 40, 1.3 * size)
+            if not index or trace.lead != traces[index - 1].lead:
+                drawing.text(label, trace.lead, size, bold=True)
+            if len(trace.values) and np.isnan(trace.values).all():
+                drawing.text(trace.box, "no signal", size, FAINT, align=CENTER)
+    if traces:
+        scale = f"{traces[0].speed:.3g} mm/s, {traces[0].gain:.3g} mm/mV"
+        corner = QRectF(paper.left(), paper.bottom() - 1.3 * size, paper.width() - 1, 1.3 * size)
+        width = text_width(scale, 0.8 * size) + 1
+        drawing.fill(corner.adjusted(corner.width() - width, 0.2, 0, -0.2), PAPER)
+        drawing.text(corner, scale, 0.8 * size, FAINT, align=RIGHT)
+
+
+def draw_row_marks(drawing: Drawing, paper: QRectF, traces: Sequence[Trace], size: float) -> None:
+    """A pulse of 1 mV and the time before each row, and a tick where the lead changes."""
+    with drawing.within(paper):
+        for trace in traces:
+            left, middle = trace.box.left(), trace.y(0)
+            if left > paper.left() + PULSE + 1:
+                drawing.line(QLineF(left, middle - 3, left, middle + 3), INK, 0.3)
+                continue
+            pulse = np.array([[-9, -7.5, -7.5, -2.5, -2.5, -1], [0, 0, 1, 1, 0, 0]])
+            drawing.curve(left + pulse[0], trace.y(pulse[1]), INK, 0.08 * size)
+            if trace.start:
+                label = QRectF(paper.left() + 0.5, middle + 1, 2 * PULSE, size)
+                drawing.text(label, clock(trace.start), 0.75 * size, FAINT)
+
+
+def shade(drawing: Drawing, traces: Sequence[Trace], spans: np.ndarray, color: Color) -> None:
+    """`spans` has the start and the stop of each stretch of time."""
+    for trace in traces:
+        for start, stop in merged(spans[(spans[:, 1] > trace.start) & (spans[:, 0] < trace.stop)]):
+            drawing.fill(trace.stretch(start, stop), color)
+
+
+def merged(spans: np.ndarray, gap: float = 0) -> np.ndarray:
+    """The spans, with those joined that overlap or lie within `gap` of each other."""
+    if not len(spans):
+        return spans
+    spans = spans[spans[:, 0].argsort()]
+    reach = np.maximum.accumulate(spans[:, 1])
+    first = np.flatnonzero(np.append(True, spans[1:, 0] > reach[:-1] + gap))
+    return np.column_stack([spans[first, 0], reach[np.append(first[1:], 0) - 1]])
+
+
+def draw_boundaries(
+    drawing: Drawing, traces: Sequence[Trace], boundaries: Boundaries, size: float
+) -> None:
+    """A line at each wave's start and end, and the intervals between them below."""
+    p_onset, qrs_onset, qrs_end, t_end = (
+        boundaries.p_onset, boundaries.qrs_onset, boundaries.qrs_end, boundaries.t_end,
+    )  # fmt: skip
+    times = [
+        time for time in (p_onset, boundaries.p_end, qrs_onset, qrs_end, t_end) if np.isfinite(time)
+    ]
+    for trace in traces:
+        top, bottom = trace.box.top() + 1.5 * size, trace.box.bottom() - 1
+        lines = [QLineF(x, top, x, bottom) for x in trace.x(np.array(times))]
+        drawing.line(lines, BEAT, 0.06 * size, Qt.DashLine)
+    intervals = {
+        "PR": (p_onset, qrs_onset, 2),
+        "QRS": (qrs_onset, qrs_end, 2),
+        "QT": (qrs_onset, t_end, 1),
+    }
+    for name, (start, stop, level) in intervals.items():
+        if np.isfinite(start + stop):
+            span = traces[0].stretch(start, stop)
+            y = span.bottom() - 1 - 1.5 * size * (level - 1)
+            drawing.line(QLineF(span.left() + 0.2, y, span.right() - 0.2, y), BEAT, 0.1 * size)
+            label = QRectF(span.center().x() - 10, y - 1.1 * size, 20, size)
+            drawing.text(label, name, 0.75 * size, BEAT, align=CENTER)
