@@ -46,7 +46,7 @@ def through_orange(X, y):
 
     from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
     from orangecontrib.funcboost.adapters.diagnosis.diagnostic import DiagnosticTest
-    from orangecontrib.funcboost.adapters.diagnosis.patient_report import PatientReports
+    from orangecontrib.funcboost.adapters.report.results import PatientReports
     from orangecontrib.funcboost.widgets.owregularizednb import OWRegularizedNB
     from orangecontrib.funcboost.workflows import application
 

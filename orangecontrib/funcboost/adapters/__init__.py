@@ -19,5 +19,6 @@ __all__, __getattr__, __dir__ = lazy_exports(
         "ecg.word_counter": "timelines",
         "diagnosis.diagnostic": "DiagnosticTest Choices DiagnosticReport",
         "diagnosis.split": "Design",
+        "report.results": "PatientReports",
     },
 )

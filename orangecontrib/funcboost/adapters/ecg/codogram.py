@@ -106,10 +106,3 @@ def codogram_columns(table: Table) -> list[str]:
         if 2 * sum(Coded.of_text(text).beats >= 5 for text in cells) > len(cells):
             found.append(name)
     return found
-
-
-from .features import recording_quality  # noqa: E402, F401
-
-
-def beats_read(domain: object) -> None:
-    return None

@@ -1,0 +1,1 @@
+"""What a model says about each new recording or curve, and why."""

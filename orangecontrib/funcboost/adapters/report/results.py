@@ -1,0 +1,266 @@
+"""A model's result for each recording or curve of a table."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from Orange.base import Model
+from Orange.data import ContinuousVariable, Domain, StringVariable, Table
+
+from ...core import roles
+from ...core.ecg import columns as names
+from ...core.ecg.coding import UNUSABLE
+from ...core.ecg.timeline import Timeline
+from ...core.inputs import Progress, no_progress
+from ..diagnosis.any_model import as_estimator_model
+from ..ecg.features import recording_features, recording_quality
+from ..ecg.tables import find_column, has_recordings, numbers, texts
+from ..ecg.word_counter import START, STOP, word_counter, word_of
+from ..estimators import EstimatorModel
+from ..patients import patient_column, patient_variable
+from ..tables import Mismatch
+
+NOT_ASSESSED = "not assessed"
+EMPTY = "All the values that the model needs are missing."
+STRANGE = "This is unlike anything that the model learned from, so the model cannot judge it."
+COVERAGE = 0.9  # of the interval around a predicted number
+# How much is predicted between two chances to cancel.
+BATCH_ROWS, BATCH_SECONDS = 5000, 4000
+
+
+@dataclass
+class Subject:
+    """What one report is about: a recording with all its beats or windows, or else one row."""
+
+    name: str
+    patient: str
+    rows: np.ndarray
+    quality: str = NOT_ASSESSED
+    remark: str = ""  # on the quality
+    withheld: str = ""  # why it gets no number
+    trained_on: bool = False
+    typicality: float = np.nan
+
+
+class PatientReports:
+    """A model's results for new recordings or curves.
+
+    Parameters
+    ----------
+    model : Model
+        Any model of Orange's or ours. One from Diagnostic Test brings its thresholds.
+    data : Table
+        Recordings from `import_ecg`, or rows like those that the model learned from. Their
+        labels play no part.
+    progress : callable, optional
+        Called with the share that is done. It may raise, which cancels the work.
+
+    Attributes
+    ----------
+    subjects : list of Subject
+        Each recording or curve, with its name, its quality and why it has no result, if so.
+    estimates : ndarray
+        A row for each subject, NaN if it has no result. The columns are the probabilities of
+        `model.diagnoses`, or else a predicted number and the ends of its 90% interval.
+    positive : ndarray
+        Subjects by diagnoses, True where the test is positive.
+    diseases : list of int
+        The columns that are reported: all that the model learned, but the healthy class.
+    """
+
+    def __init__(self, model: Model, data: Table, progress: Progress = no_progress):
+        self.model = model = as_estimator_model(model)
+        self.data = data = _whole_recordings(model, data)
+        domain = model.domain
+        _check_readable(model, data)
+        self.healthy = roles.healthy_class(model.diagnoses)
+        if model.validation and model.validation.rule.healthy is not None:
+            self.healthy = model.diagnoses[model.validation.rule.healthy]
+        implied = self.healthy if domain.class_var else None  # it is what the others leave
+        shares = model.class_shares if model.diagnoses else {}
+        self.diseases = [
+            i for i, name in enumerate(shares) if name != implied and shares[name] != 0
+        ]
+        self.of_single_beats = domain.class_var and domain.class_var.name == names.BEAT_TYPE
+
+        self.subjects = _subjects(data)
+        self.by_row = np.full((len(data), len(model.diagnoses) or 3), np.nan)
+        self.estimates = np.full((len(self.subjects), self.by_row.shape[1]), np.nan)
+        step = _batch_size(data, len(self.subjects))
+        for start in range(0, len(self.subjects), step):
+            progress(start / len(self.subjects))
+            self._predict(range(len(self.subjects))[start : start + step])
+        self.positive = self.calls(self.estimates)
+        if self.of_single_beats:  # a recording has every type that one of its beats has
+            by_beat = self.calls(self.by_row)
+            self.positive = np.array([by_beat[each.rows].any(axis=0) for each in self.subjects])
+
+    def calls(self, probabilities: np.ndarray) -> np.ndarray:
+        """Rows by diagnoses, True where the model calls that diagnosis, as in Predictions."""
+        if not self.model.diagnoses:
+            return np.zeros((len(probabilities), 0), bool)
+        if self.model.validation:
+            return self.model.validation.calls(probabilities)
+        if self.model.domain.class_var is None:
+            return probabilities > 0.5
+        likeliest = probabilities.argmax(axis=1)[:, None] == np.arange(probabilities.shape[1])
+        return likeliest & ~np.isnan(probabilities)
+
+    @property
+    def thresholds(self) -> np.ndarray:
+        """For each diagnosis; NaN where the likeliest of several classes is called."""
+        count = len(self.model.diagnoses)
+        if validation := self.model.validation:
+            return np.where(validation.rule.calls_likeliest, np.nan, validation.thresholds)
+        return np.full(count, np.nan if self.model.domain.class_var and count > 2 else 0.5)
+
+    def title(self, disease: int) -> str:
+        """Its name in words, where the training data's name for it is a code."""
+        targets, name = self.model.domain.class_vars, self.model.diagnoses[disease]
+        return str(targets[disease].attributes.get("meaning", name)) if len(targets) > 1 else name
+
+    def positives(self, index: int) -> list[int]:
+        """The diseases for which a subject tests positive, the likeliest first."""
+        found = [disease for disease in self.ranked(index) if self.positive[index, disease]]
+        return [disease for disease in found if self.model.diagnoses[disease] != self.healthy]
+
+    def positive_for(self, index: int) -> str:
+        return ", ".join(self.model.diagnoses[disease] for disease in self.positives(index))
+
+    def ranked(self, index: int) -> list[int]:
+        return sorted(self.diseases, key=lambda disease: -self.estimates[index, disease])
+
+    def _predict(self, batch: range) -> None:
+        model, subjects = self.model, [self.subjects[index] for index in batch]
+        rows = np.concatenate([subject.rows for subject in subjects])
+        data = self.data[rows]
+        features = model.data_to_model_domain(data)
+        estimates = model.probabilities(data) if model.diagnoses else _numbers(model, data)
+        assessed = has_recordings(data.domain) or find_column(data.domain, names.QUALITY)
+        quality = (
+            recording_quality(data, model.domain) if assessed else [(NOT_ASSESSED, "")] * len(rows)
+        )
+        strange, known = model.strange(features), model.trained_on(data)
+        typicality = model.typicality(features)
+        estimates[strange | [verdict == UNUSABLE for verdict, _ in quality]] = np.nan
+        self.by_row[rows] = estimates
+
+        ends = np.cumsum([len(subject.rows) for subject in subjects])
+        for index, own in zip(batch, np.split(np.arange(len(rows)), ends[:-1]), strict=True):
+            subject, usable = self.subjects[index], own[np.isfinite(estimates[own, 0])]
+            subject.quality, subject.remark = quality[usable[0] if len(usable) else own[0]]
+            subject.trained_on, subject.typicality = known[own].any(), np.median(typicality[own])
+            if len(usable):
+                self.estimates[index] = self._overall(rows[usable])
+            elif subject.quality == UNUSABLE:
+                subject.withheld = subject.remark or "The recording is unusable."
+            else:
+                subject.withheld = STRANGE if strange[own].any() else EMPTY
+
+    def _overall(self, rows: np.ndarray) -> np.ndarray:
+        """One result from those of a recording's usable rows."""
+        if self.of_single_beats:
+            return self.by_row[rows].max(axis=0)
+        timeline = self.timeline_of_rows(rows) if len(rows) > 1 else None
+        return self.by_row[rows].mean(axis=0) if timeline is None else timeline.overall
+
+    def timeline_of_rows(self, rows: np.ndarray) -> Timeline | None:
+        """For windows that came counted, with no file to read again."""
+        windows, diagnoses = self.data[rows], self.model.diagnoses
+        if not diagnoses or find_column(windows.domain, names.WINDOW) is None:
+            return None
+        spans = np.column_stack([numbers(windows, START), numbers(windows, STOP)])
+        if np.isnan(spans).any():
+            spans = np.arange(len(rows))[:, None] + [0.0, 1.0]
+        healthy = None if self.healthy is None else diagnoses.index(self.healthy)
+        return Timeline(spans, self.by_row[rows], self.model.domain.class_var is not None, healthy)
+
+    def table(self) -> Table:
+        """A row for each subject, as Patient Report sends it."""
+        texts_by_name = {
+            names.RECORD: [each.name for each in self.subjects],
+            names.PATIENT: [each.patient for each in self.subjects],
+            names.QUALITY: [each.quality for each in self.subjects],
+            names.REASON: [each.withheld or each.remark for each in self.subjects],
+        }
+        if self.model.diagnoses:
+            titles = [f"P({self.model.diagnoses[disease]})" for disease in self.diseases]
+            values = self.estimates[:, self.diseases]
+            texts_by_name["positive for"] = list(map(self.positive_for, range(len(values))))
+        else:
+            titles, values = ["predicted", "low", "high"], self.estimates
+        metas = [
+            patient_variable() if name == names.PATIENT else StringVariable(name)
+            for name in texts_by_name
+        ]
+        cells = list(texts_by_name.values())
+        if np.isfinite(typicality := [each.typicality for each in self.subjects]).any():
+            metas.append(ContinuousVariable("typicality", 3))
+            cells.append(typicality)
+        domain = Domain([ContinuousVariable(title, 3) for title in titles], None, metas)
+        table = Table.from_numpy(domain, values, metas=np.array(cells, object).T)
+        table.name = "probabilities"
+        return table
+
+
+def _numbers(model: EstimatorModel, data: Table) -> np.ndarray:
+    """Rows of a predicted number and, if the model gives one, its interval."""
+    features = model.data_to_model_domain(data)
+    predicted = np.where(model.unusable(features), np.nan, model.estimates(features))
+    interval = np.full((len(data), 2), np.nan)
+    if hasattr(model, "predict_interval"):
+        interval = model.predict_interval(features, COVERAGE)
+    return np.column_stack([predicted, interval])
+
+
+def _whole_recordings(model: EstimatorModel, data: Table) -> Table:
+    """A row for each recording and no word counts, which may be those of only a part of it."""
+    domain, counter, files = data.domain, word_counter(model.domain), texts(data, names.FILE)
+    if counter is None or counter.column or not all(map(os.path.isfile, set(files))):
+        return data
+    if find_column(domain, names.WINDOW):
+        data = data[~pd.Series(files).duplicated().to_numpy()]
+    words = set(counter.words)
+    features = [var for var in domain.attributes if not (word_of(var) or var.name in words)]
+    metas = [var for var in domain.metas if var.name not in (names.WINDOW, START, STOP)]
+    return data.transform(Domain(features, None, metas))
+
+
+def _check_readable(model: EstimatorModel, data: Table) -> None:
+    given = len(data.domain.attributes) > 2
+    if has_recordings(data.domain) and not given and not recording_features(model.domain):
+        raise Mismatch(
+            "This model does not read recordings by itself. Pass them through Heartbeats, or "
+            "through whatever prepared its training data."
+        )
+
+
+def _batch_size(data: Table, subjects: int) -> int:
+    """How many subjects are predicted at a time."""
+    if has_recordings(data.domain):
+        seconds = np.nansum(numbers(data, names.DURATION)) / len(data)
+        return max(1, int(BATCH_SECONDS / max(seconds, 10)))
+    return max(1, BATCH_ROWS * subjects // len(data))
+
+
+def _subjects(data: Table) -> list[Subject]:
+    domain, patient = data.domain, patient_column(data)
+    patients = texts(data, patient.name) if patient else [""] * len(data)
+    ids = [var for var in domain.metas if var.is_string and var is not patient]
+    named = find_column(domain, names.RECORD) or next(
+        (var for var in ids if roles.is_named(var.name, roles.ID, *roles.RECORD)), None
+    )
+    records = texts(data, named.name) if named else [""] * len(data)
+    keys = pd.DataFrame({"record": records, "patient": patients, "file": texts(data, names.FILE)})
+    if not any(find_column(domain, name) for name in (names.WINDOW, names.TIME)):
+        keys["row"] = np.arange(len(data))
+    groups = sorted(keys.groupby(list(keys)).indices.values(), key=min)
+    titles = [records[rows[0]] or patients[rows[0]] or f"Row {rows[0] + 1}" for rows in groups]
+    totals, seen, subjects = Counter(titles), Counter[str](), []
+    for title, rows in zip(titles, groups, strict=True):
+        seen[title] += 1
+        name = f"{title} ({seen[title]} of {totals[title]})" if totals[title] > 1 else title
+        subjects.append(Subject(name, patients[rows[0]], rows))
+    return subjects
