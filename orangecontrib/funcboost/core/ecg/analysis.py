@@ -34,7 +34,6 @@ USUAL = (0.36, 0.52)  # and those that hold a long PR and a long QT
 STRIP = 10.0  # seconds: a longer recording is measured in such strips
 MOST_STRIPS = 12
 FEWEST_BEATS = 3
-CONSTANT_P = 0.5  # a P wave that is less constant than this is none
 
 
 @dataclass(frozen=True, eq=False)
@@ -225,7 +224,7 @@ def _analyze_strip(
         rhythm |= regularity.extra_beats(dominant, linked)
         rhythm |= regularity.p_wave_constancy(dominant, boundaries)
         rhythm |= regularity.atrial_waves(strip, dominant, boundaries)
-    if not rhythm.get("P constancy", 0) > CONSTANT_P:
+    if not regularity.has_p_wave(rhythm):
         boundaries = boundaries._replace(p_onset=np.nan, p_end=np.nan)
     beat = levelled(dominant.median, boundaries.qrs_onset)
     beat[~dominant.sound] = np.nan

@@ -9,7 +9,7 @@ from .dominant import BEFORE, QRS
 from .strip import RATE, samples
 
 QRS_ONSET, QRS_END = 0.04, 0.025  # the slope at which the QRS fades, as a share of its steepest
-T_END, P_EDGE = 0.17, 0.25  # likewise for the last limb of T, and for the limbs of P
+T_END, P_EDGE = 0.17, 0.28  # likewise for the last limb of T, and for the limbs of P
 P_HALF = samples(0.06)  # half of a P wave
 QUIET = samples(0.008)  # a slope must stay low for so long to end the QRS
 LEVEL = slice(-samples(0.02), -samples(0.004))  # from the QRS's onset: the isoelectric level
@@ -114,12 +114,13 @@ def _p_wave(beat: np.ndarray, earliest: int, qrs_onset: int) -> tuple[float, flo
     )
     # A hump stands out on both sides, and the tail of the last T wave does not.
     peak = earliest + int((rise * fall).clip(0).sum(axis=0).argmax())
-    speed = vector_speed(wave, 0.008)
+    speed = vector_speed(wave, 0.01)
     edges = []
     for limb in (speed[peak::-1], speed[peak:]):
         limb = limb[: 2 * P_HALF + 2]
-        steepest = int(limb[:P_HALF].argmax())
+        steepest = int(limb[: samples(0.075)].argmax())
         floor = limb[steepest:].min()
         limit = floor + P_EDGE * (limb[steepest] - floor)
-        edges.append(steepest + _fade(limb[steepest:], limit, 2))
+        # A notch in the wave is a brief rest, and does not end it.
+        edges.append(steepest + _fade(limb[steepest:], limit, 2 * QUIET))
     return peak - edges[0], peak + edges[1]

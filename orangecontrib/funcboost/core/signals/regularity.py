@@ -105,6 +105,12 @@ def p_wave_constancy(dominant: DominantBeat, boundaries: Boundaries) -> dict[str
     }
 
 
+def has_p_wave(rhythm: dict[str, float]) -> bool:
+    """In an irregular rhythm a wave must be more constant to count, as it may be fibrillation's."""
+    needed = np.interp(rhythm.get("RR typical change", 0), (3, 12), (0.45, 0.7))
+    return bool(rhythm.get("P constancy", 0) > needed)
+
+
 def atrial_waves(strip: Strip, dominant: DominantBeat, boundaries: Boundaries) -> dict[str, float]:
     """The waves that are left when the median beat is taken out of every cycle."""
     onset, end = sample_at(boundaries.qrs_onset), sample_at(boundaries.qrs_end)
