@@ -32,6 +32,8 @@ def heartbeat_tables(
 ) -> Derived:
     """The beats in `leads`: by default the shared ones, and if empty, each row's own lead."""
     cutter.check()
+    before, after = cutter.extent
+    cutter = replace(cutter, before=before, after=after)  # a saved model keeps its own grid
     leads = shared_leads(table) if leads is None else leads
     reader = BeatReader(cutter, leads, first_strips=common_strips(numbers(table, names.DURATION)))
     results = reader.read(table, progress)
