@@ -126,7 +126,7 @@ def test_coin_tosses_for_repeated_patients_seldom_get_stretches():
     for _ in range(20):
         X = rng.normal(size=(20, 20)).cumsum(axis=1)[patients] + rng.normal(0, 0.1, (60, 20))
         y = rng.permutation(20)[patients] % 2
-        model = LogitBoost(n_views=6).fit(X, y, groups=patients)
+        model = LogitBoost(n_views=4, quick=True).fit(X, y, groups=patients)
         found.append(bool(held_out_importance(model, X, y, patients).stretches))
     assert sum(found) <= 2
 

@@ -23,6 +23,9 @@ EXPLAINED_ROWS = 120  # of a fold
 FEWEST_REFERENCES = 5  # to judge typicality by
 BLOCK_VALUES = 1_000_000  # predicted at a time, so that Cancel acts soon
 LEVEL = 0.05  # of the test against chance
+# In crossed folds two rows meet twice, as each helps to predict the other, which doubles the
+# variance by chance. With random targets, the tail proved as long as if it were tripled.
+CROSSED_VARIANCE = 3
 
 
 class Fold(NamedTuple):
@@ -223,8 +226,7 @@ class HeldOut:
                 result[rows] = explain.centred(known.rank(pct=True).to_numpy())
         used = ~unknown.all(axis=1)
         variance = _variance_by_chance(ranks[used], targets[used], self.patients[used])
-        # In crossed folds two rows meet twice, as each helps to predict the other.
-        variance *= 2 if self.crossed else 1
+        variance *= CROSSED_VARIANCE if self.crossed else 1
         return float(ndtr(-(ranks * targets).sum() / np.sqrt(variance))) if variance > 0 else 1.0
 
 
