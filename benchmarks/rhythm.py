@@ -5,18 +5,22 @@ import sys
 import numpy as np
 import wfdb
 from common import DATA, print_table
-from Orange.classification import LogisticRegressionLearner, RandomForestLearner
+from Orange.classification import LogisticRegressionLearner
+from Orange.preprocess import Impute, Normalize
 
-from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
-from orangecontrib.funcboost.adapters.diagnosis.diagnostic import DiagnosticTest
-from orangecontrib.funcboost.adapters.ecg.codogram import codogram_table, count_rows
-from orangecontrib.funcboost.adapters.ecg.measurements import measurement_table
-from orangecontrib.funcboost.adapters.ecg.tables import import_ecg, texts
-from orangecontrib.funcboost.adapters.ecg.word_counter import code_rows, timelines
-from orangecontrib.funcboost.core import read_ecg
-from orangecontrib.funcboost.core.ecg.coding import Coding
+from orangecontrib.funcboost.adapters import (
+    DiagnosticTest,
+    RegularizedNBLearner,
+    codogram_table,
+    import_ecg,
+    measurement_table,
+    timelines,
+)
+from orangecontrib.funcboost.adapters.ecg.codogram import count_rows
+from orangecontrib.funcboost.adapters.ecg.tables import texts
+from orangecontrib.funcboost.adapters.ecg.word_counter import code_rows
+from orangecontrib.funcboost.core import Coding, normal_intervals, read_ecg, variability
 from orangecontrib.funcboost.core.signals.beats import beats_from_intervals
-from orangecontrib.funcboost.core.signals.variability import normal_intervals, variability
 
 AF = "atrial fibrillation"
 
@@ -52,11 +56,8 @@ def fibrillation():
 def heart_failure():
     """Diagnostic Test at its defaults on a day of intervals."""
     cohort = import_ecg([DATA / "rr"])
-    learners = [
-        RegularizedNBLearner(),
-        LogisticRegressionLearner(),
-        RandomForestLearner(random_state=0),
-    ]
+    standardized = LogisticRegressionLearner(preprocessors=[Impute(), Normalize()])
+    learners = [standardized, RegularizedNBLearner()]
     for name, table in {"ECG Measurements": measurement_table, "Codogram": codogram_table}.items():
         header, sections = DiagnosticTest(table(cohort)).run(learners).scores.texts()
         print_table([name, *header], ([learner, *rows[0]] for learner, rows in sections))
