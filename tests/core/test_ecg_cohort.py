@@ -186,6 +186,12 @@ def test_a_diagnosis_may_be_named_like_a_feature(folder):
     assert diagnoses(derived) == [["PR", "QT"], ["AF"]]
 
 
+def test_files_of_one_name_from_two_places(folder, tmp_path):
+    folder(["x/a", "y/a"], "file,dx\ny/a.edf,AF\nx/a.edf,MI\n")
+    cohort = read_cohort([tmp_path / "x", tmp_path / "y"], tmp_path / "diagnoses.csv")
+    assert texts(cohort_table(cohort), "diagnosis") == ["MI", "AF"]
+
+
 def test_ticking_and_merging(folder):
     cohort = read_cohort(folder("abcde", "record,dx\na,AF\nb,AFL;MI\nc,MI\nd,healthy\ne,SR;MI\n"))
     selection = Selection(unticked=["MI"], renamed={"AFL": "AF"})

@@ -12,7 +12,7 @@ from AnyQt.QtWidgets import QComboBox, QDoubleSpinBox, QFileDialog, QFormLayout,
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Msg, Output
+from Orange.widgets.widget import Msg, Output, OWWidget
 
 from ..adapters.ecg.reading import file_cache
 from ..adapters.ecg.tables import cohort_table, numbers, target_matrix, texts
@@ -93,7 +93,7 @@ class OWImportECG(RecordingsWidget):
         unmatched = Msg("Unmatched ids: {:,}. The reasons are under Left Out.")
         notes = Msg("{}")
 
-    class Information(RecordingsWidget.Information):
+    class Information(OWWidget.Information):
         no_patients = Msg("No column names the patients, so each recording is another patient.")
 
     paths: list = Setting([], schema_only=True)

@@ -36,7 +36,7 @@ class Column(NamedTuple):
     categories: tuple[str, ...] = ()
 
     @classmethod
-    def text(cls, name: str, values: Sequence[Any]) -> "Column":
+    def text(cls, name: str, values: Any) -> "Column":
         return cls(name, np.array(values, dtype=object))
 
     @classmethod

@@ -30,7 +30,7 @@ def find_patients(
         IN_HEADERS: [header.patient for header in headers.values()],
         SUBFOLDERS: [file.rpartition("/")[0] for file in headers],
     }
-    if chosen is None:
+    if chosen is None or chosen not in found:  # the sheet may be gone
         chosen = column or _likely_source(found[IN_HEADERS], found[SUBFOLDERS], records)
     own = [sheet.matches.get(file, name) for file, name in zip(headers, ids, strict=True)]
     return [patient or name for patient, name in zip(found[chosen], own, strict=True)], chosen

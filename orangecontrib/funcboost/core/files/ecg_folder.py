@@ -54,6 +54,8 @@ def scan(
             header = path.with_suffix(".hea")
             main = header if path.suffix.lower() not in SUFFIXES and header.is_file() else path
             files[main] = main.name
+    uses = Counter(files.values())  # files from several places may share a name
+    files = {path: name if uses[name] == 1 else path.as_posix() for path, name in files.items()}
     return _sorted_out(files, set(ignored), skipped, progress)
 
 
@@ -74,11 +76,13 @@ def _sorted_out(
         folder.parts[header] = parts
     ignored = ignored.union(*folder.parts.values())
     for path, name in files.items():
-        if path in ignored or re.fullmatch(_COMPANIONS, path.name.lower()):
+        if path in ignored:
             continue
         suffix = path.suffix.lower()
         if suffix in TABLE_SUFFIXES and re.fullmatch(_SHEET_NAME, path.name.lower()):
             folder.sheets.append(path)
+        elif re.fullmatch(_COMPANIONS, path.name.lower()):
+            continue
         elif suffix in SUFFIXES or is_dicom(path):
             folder.recordings[path] = name
         elif suffix in DATA_SUFFIXES:

@@ -55,7 +55,7 @@ def _from_packets(
     """Stamps that many rows share show the gaps, but the rate only if they come regularly."""
     ends = np.flatnonzero(np.diff(times, append=np.inf))
     steps = np.diff(times[ends]) / np.diff(ends)
-    seconds = times[ends] * (unit := unit or _fitting_unit(np.median(steps)))
+    seconds = times[ends] * (unit := unit or _fitting_unit(float(np.median(steps))))
     if rate is None:
         regular = np.abs(steps / np.median(steps) - 1) < 0.25
         if len(steps) < 5 or regular.mean() < 0.8:

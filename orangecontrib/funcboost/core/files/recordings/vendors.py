@@ -1,5 +1,6 @@
 """The formats of resting ECG machines: DICOM, GE MUSE, Philips, HL7 aECG and SCP."""
 
+import re
 import warnings
 from contextlib import suppress
 from datetime import date
@@ -41,7 +42,7 @@ def dicom_contents(path: Path, progress: Progress) -> Contents:
             rate, signals = float(group.SamplingFrequency), dataset.waveform_array(index).T
             for channel, values in zip(group.ChannelDefinitionSequence, signals, strict=True):
                 units = channel.get("ChannelSensitivityUnitsSequence")
-                name = channel.ChannelSourceSequence[0].CodeMeaning.split(" (")[0]
+                name = re.split(r" \(|,", channel.ChannelSourceSequence[0].CodeMeaning)[0]
                 unit = units[0].CodeValue if units else ""
                 channels.append(Channel.holding(name.removeprefix("Lead "), unit, rate, values))
 

@@ -121,12 +121,13 @@ def wfdb_contents(path: Path, progress: Progress) -> Contents:
 def wfdb_parts(path: Path) -> list[Path]:
     """The files of a record other than its header: data, segments and beat annotations."""
     header = read_header(path)
-    parts = [_data_file(path, name) for name in {signal.file for signal in header.signals}]
+    named = {signal.file for signal in header.signals}
+    parts = [data for name in named if (data := _data_file(path, name))]
     for segment in (path.with_name(f"{name}.hea") for name in header.segments):
         if segment != path and segment.is_file():
             parts += [segment, *wfdb_parts(segment)]
     parts += filter(Path.is_file, map(path.with_suffix, BEAT_SUFFIXES))
-    return sorted(filter(None, parts))
+    return sorted(parts)
 
 
 def _data_file(header: Path, name: str) -> Path | None:
