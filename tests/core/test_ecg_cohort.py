@@ -241,6 +241,7 @@ def test_ptbxl_as_it_is_downloaded(public_data):
             {group[code] for code in eval(cell) if code in group} for cell in sheet.scp_codes
         ]
         assert list(map(set, diagnoses(table))) == expected
+    assert table.domain["IMI"].attributes["meaning"] == "inferior myocardial infarction"
     assert texts(table, "strat_fold") == sheet.strat_fold.astype(str).tolist()
     assert texts(table, "sex") == sheet.sex.map({0: "male", 1: "female"}).tolist()
     np.testing.assert_equal(numbers(table, "age"), sheet.age.replace(300, 90).to_numpy())

@@ -308,7 +308,7 @@ class OWImportECG(RecordingsWidget):
             self.text_format.parentWidget().setVisible(bool(cohort.tables))
             self.sheet_format.show_file(imported.sheet_cells.table)
         if counts != self.counts or cohort is not self.cohort:
-            meanings = cohort.statements.meanings(self.level) if cohort.statements else {}
+            meanings = cohort.statements.meanings if cohort.statements else {}
             self.diagnosis_list.show_diagnoses(counts, meanings)
         self.cohort, self.counts = cohort if result else None, counts
 

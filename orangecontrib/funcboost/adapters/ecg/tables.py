@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from Orange.data import (
@@ -21,20 +20,12 @@ from ...core.ecg import columns as names
 from ...core.ecg.cohort import EcgCohort, read_cohort
 from ...core.ecg.columns import Column, fold_columns
 from ...core.ecg.selection import Labeller, Selection
-from ...core.files.recordings.leads import lead_key, named_alike
+from ...core.files.recordings.leads import lead_key
 from ..patients import patient_ids, patient_variable
 
 _MARK = "ecg column"  # on a variable, so that it is known after Merge Data has renamed it
 _LEFT_OUT = "left out"  # in the attributes of a table
 UNTICKED = "Its diagnoses are not among the ticked ones."
-
-
-class Source(NamedTuple):
-    """The arguments that read a row's recording again."""
-
-    path: str
-    lead: str | None
-    rate: float | None
 
 
 def cohort_table(cohort: EcgCohort, selection: Selection | None = None) -> Table:
@@ -61,6 +52,9 @@ def cohort_table(cohort: EcgCohort, selection: Selection | None = None) -> Table
     table.name = "recordings"
     if not cohort.patients_from:
         table.domain[names.PATIENT].attributes["assumed"] = True
+    for target in table.domain.class_vars:
+        if cohort.statements and (meaning := cohort.statements.meanings.get(target.name)):
+            target.attributes["meaning"] = meaning
     unticked = [("", UNTICKED, cohort.records[row]) for row in np.flatnonzero(~kept)]
     if dropped := cohort.lost + unticked:
         listed = ((file, why, labeller.renamed(labeller.listed(its))) for file, why, its in dropped)
@@ -226,17 +220,3 @@ def common_lead(table: Table) -> str:
     """The lead of all the rows; "" if they have several."""
     leads = sorted(set(texts(table, names.LEAD)))
     return leads[0] if len(set(map(lead_key, leads))) == 1 else ""
-
-
-def sources(table: Table, trained_lead: str = "") -> list[Source]:
-    """A model reads the lead that it was trained on, wherever leads are named as that one is."""
-    if not has_recordings(table.domain):
-        raise ValueError("The data has no column 'file' of recordings. Connect Import ECG.")
-    leads = texts(table, names.LEAD)
-    if trained_lead:
-        leads = [trained_lead if named_alike(lead, trained_lead) else lead for lead in leads]
-    columns = texts(table, names.FILE), leads, numbers(table, names.RATE)
-    return [
-        Source(path, lead or None, rate if rate > 0 else None)
-        for path, lead, rate in zip(*columns, strict=True)
-    ]

@@ -28,6 +28,7 @@ from .headers import HeaderReader, RecordingHeader
 from .people import NOT_IN_SHEET, age_and_sex, find_patients
 from .statements import SCP_STATEMENTS, Statements, named_codes
 
+MOST_CATEGORIES = 20
 MAX_SHEET_BYTES = 2**27  # of a table that is tried as the sheet although its name does not say so
 
 
@@ -235,10 +236,11 @@ def _note_unmatched(cohort: EcgCohort, ids: list[str], keys: list[str | None]) -
 
 def _sheet_column(column: pd.Series, decimal: str) -> Column:
     name, cells = names.free_name(str(column.name)), column.to_numpy(object)
-    categories = sorted(set(cells) - {""}, key=natural_key)
-    if categories and len(categories) <= 20 and roles.is_named(str(column.name), roles.SPLIT):
+    distinct = set(cells) - {""}
+    categories = sorted(distinct, key=natural_key) if len(distinct) <= MOST_CATEGORIES else []
+    if categories and roles.is_named(str(column.name), roles.SPLIT):
         return Column.categorical(name, cells, categories)
     if (numbers := typed(cells, decimal)).dtype.kind == "f":
         return Column.numbers(name, numbers)
-    few = 0 < len(categories) <= min(20, len(cells) / 2)
+    few = 0 < len(categories) <= len(cells) / 2
     return Column.categorical(name, cells, categories) if few else Column.text(name, cells)

@@ -22,11 +22,15 @@ LEVELS = {
     "rhythms": ("rhythm", "code"),
     "all statements": ("code", "code"),
 }
-_SUPERCLASSES = {
+_GROUP_NAMES = {  # of the groups that are no statement themselves
     "MI": "myocardial infarction",
     "STTC": "ST or T change",
     "CD": "conduction disturbance",
     "HYP": "hypertrophy",
+    "_AVB": "AV block",
+    "ISCA": "anterior ischemia",
+    "ISCI": "inferior ischemia",
+    "LAFB/LPFB": "left fascicular block",
 }
 
 
@@ -38,20 +42,14 @@ class Statements:
         needed = sorted({"description"}.union(*LEVELS.values()))
         sheet = sheet.rename(columns={sheet.columns[0]: "code"})
         self.table = sheet.reindex(columns=needed, fill_value="")
+        words = self.table["description"].str.replace(r" \(.*\)$", "", regex=True)
+        self.meanings = dict(zip(self.table["code"], words, strict=True)) | _GROUP_NAMES
 
     def groups(self, level: str) -> dict[str, str]:
         """The group of each statement that has one."""
-        rows = self._rows(level)
-        return dict(zip(rows["code"], rows[LEVELS[level][1]], strict=True))
-
-    def meanings(self, level: str) -> dict[str, str]:
-        """Each group in words."""
-        rows = self._rows(level)
-        words = rows["description"].groupby(rows[LEVELS[level][1]]).agg("; ".join).to_dict()
-        return words | _SUPERCLASSES if level == "superclasses" else words
-
-    def _rows(self, level: str) -> pd.DataFrame:
-        return self.table[self.table[LEVELS[level][0]] != ""]
+        picked, group = LEVELS[level]
+        rows = self.table[self.table[picked] != ""]
+        return dict(zip(rows["code"], rows[group], strict=True))
 
 
 def named_codes(diagnoses: Iterable[str]) -> tuple[str, ...]:

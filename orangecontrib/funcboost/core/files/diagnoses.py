@@ -22,7 +22,17 @@ from .tables.table import open_table
 
 
 class SheetColumns(NamedTuple):
-    """The columns that play each part. None leaves one to be found, and an empty one is none."""
+    """The columns of a sheet that play each part. None leaves one to be found.
+
+    Parameters
+    ----------
+    record : str, optional
+        The column that names the files or their folders.
+    patient : str, optional
+        The column that names the patients; "" for none.
+    diagnoses : sequence of str, optional
+        Columns that list diagnoses, or hold yes and no for one each.
+    """
 
     record: str | None = None
     patient: str | None = None

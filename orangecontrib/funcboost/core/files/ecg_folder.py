@@ -54,8 +54,10 @@ def scan(
             header = path.with_suffix(".hea")
             main = header if path.suffix.lower() not in SUFFIXES and header.is_file() else path
             files[main] = main.name
-    uses = Counter(files.values())  # files from several places may share a name
-    files = {path: name if uses[name] == 1 else path.as_posix() for path, name in files.items()}
+    while len(uses := Counter(files.values())) < len(files):  # namesakes from several places
+        for path, name in files.items():
+            if uses[name] > 1:
+                files[path] = "/".join(path.parts[-len(name.split("/")) - 1 :])
     return _sorted_out(files, set(ignored), skipped, progress)
 
 

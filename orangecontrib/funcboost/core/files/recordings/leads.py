@@ -110,6 +110,8 @@ def derived_leads(channels: Sequence[Channel]) -> list[Channel]:
 
 
 def is_flat(values: np.ndarray) -> bool:
+    if len(values) and abs(values[0] - values[len(values) // 2]) > 0:  # mostly enough to tell
+        return False
     return not (len(values) and np.fmin.reduce(values) < np.fmax.reduce(values))
 
 

@@ -192,16 +192,15 @@ class _DataFile:
             decoded = self._steps(*frames) if self.bits else self._by_wfdb(*frames)
             self._decoded = frames, decoded
         if self.bits:
-            values = decoded[:, self.columns[place] : self.columns[place + 1]].ravel()
-            values = values.astype(np.float32)
-            values[values == -(2 ** (self.bits - 1))] = np.nan  # the mark of a missing sample
-            values = (values - signal.baseline) / signal.gain
+            steps = decoded[:, self.columns[place] : self.columns[place + 1]].reshape(-1)
+            values = np.subtract(steps, signal.baseline, dtype=np.float32)
+            values /= signal.gain
         else:
             values = decoded[place]
         return values[start % signal.size :][: stop - start]
 
     def _steps(self, start: int, stop: int) -> np.ndarray:
-        """The stored integers, a row a frame."""
+        """The stored integers, a row a frame, with NaN where the file marks one as missing."""
         bits, width = self.bits, self.columns[-1]
         first, count = start * width, (stop - start) * width
         odd = first % 2 if bits == 12 else 0
@@ -216,6 +215,9 @@ class _DataFile:
             steps = np.frombuffer(raw, "u1").astype("i2") - 128
         else:
             steps = np.frombuffer(raw, f"<i{bits // 8}")
+        missing = -(2 ** (bits - 1))
+        if steps.min(initial=0) == missing:
+            steps = np.where(steps == missing, np.float32("nan"), steps)
         return steps.reshape(-1, width)
 
     def _by_wfdb(self, start: int, stop: int | None) -> Sequence[np.ndarray]:
