@@ -117,11 +117,9 @@ def reading_with(store: FileCache | None, sharing: Sharing) -> Iterator[None]:
 
 
 def cache_folder() -> Path | None:
-    """The environment variable FUNCBOOST_CACHE names another folder, or if empty, none."""
-    folder = os.environ.get("FUNCBOOST_CACHE")
-    if folder is None:
-        return Path(cache_dir()) / "funcboost"
-    return Path(folder) / "funcboost" if folder else None
+    """The environment variable FUNCBOOST_CACHE names another folder, or is "off"."""
+    folder = os.environ.get("FUNCBOOST_CACHE", cache_dir())
+    return None if folder in ("", "off") else Path(folder) / "funcboost"
 
 
 def file_cache() -> FileCache | None:
