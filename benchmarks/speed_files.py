@@ -1,4 +1,4 @@
-"""Reading, transforming and plotting curves. `python benchmarks/speed_files.py` prints the rows."""
+"""Reading curves. `python benchmarks/speed_files.py` prints the rows."""
 
 import os
 import tempfile
@@ -9,12 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import cpu_time
-from scipy.interpolate import make_smoothing_spline
-from sklearn.decomposition import PCA
 
 from orangecontrib.funcboost.core import read_curves
 from orangecontrib.funcboost.core.curves.simulate import brownian_bridges
-from orangecontrib.funcboost.core.curves.transform import CurveTransform
 
 POINTS = 200
 GRID = np.linspace(0, 1, POINTS)
@@ -67,81 +64,6 @@ def reading(folder, count):
     yield "read_curves, long format", size, ours, "pandas read_csv and pivot", cpu_time(pivoted)
 
 
-def transforming(count):
-    size, curves = f"{count:,} x {POINTS}", brownian_bridges(count, POINTS)[0]
-
-    def ours(**steps):
-        return cpu_time(partial(CurveTransform(grid=GRID, **steps).fit_transform, curves))
-
-    def splines():
-        return make_smoothing_spline(GRID, curves.T, lam=POINTS * 0.02**4)(GRID)
-
-    yield (
-        "Smooth, given width",
-        size,
-        ours(smooth=True, width=2),
-        "SciPy make_smoothing_spline",
-        cpu_time(splines),
-    )
-    yield "Smooth, cross-validated", size, ours(smooth=True), None, None
-    yield "Align by shift", size, ours(align=True), None, None
-    components = ours(basis="fpca", functions=5, coefficients=True)
-    yield (
-        "Principal components",
-        size,
-        components,
-        "scikit-learn PCA",
-        cpu_time(partial(PCA(5).fit_transform, curves)),
-    )
-
-
-def widgets(count):
-    from Orange.data import DiscreteVariable, Domain, Table
-    from Orange.widgets.visualize.owlineplot import OWLinePlot
-
-    from orangecontrib.funcboost.adapters.curves.transforms import TransformCurves
-    from orangecontrib.funcboost.adapters.tables import curve_columns
-    from orangecontrib.funcboost.widgets.owcurveplot import OWCurvePlot
-    from orangecontrib.funcboost.widgets.owtransformcurves import OWTransformCurves
-
-    size = f"{count:,} x {POINTS}"
-    domain = Domain(curve_columns(GRID), DiscreteVariable("class", ("a", "b")))
-    table = Table.from_numpy(domain, *brownian_bridges(count, POINTS))
-    steps = {"smooth": True, "derivative": 1}
-    core = cpu_time(partial(CurveTransform(grid=GRID, **steps).fit_transform, table.X))
-    yield "Smooth and differentiate, core", size, core, None, None
-    yield (
-        "Smooth and differentiate, preprocessor",
-        size,
-        cpu_time(partial(TransformCurves(**steps), table)),
-        None,
-        None,
-    )
-    widget = OWTransformCurves()
-    for name, value in steps.items():
-        widget.form.set_value(name, value)
-    yield (
-        "Smooth and differentiate, widget",
-        size,
-        cpu_time(partial(settle, widget, partial(widget.set_data, table))),
-        None,
-        None,
-    )
-
-    plot, line_plot = OWCurvePlot(), OWLinePlot()
-    show = partial(settle, plot, partial(plot.set_data, table))
-    peer = cpu_time(lambda: (line_plot.set_data(table), line_plot.grab()))
-    yield (
-        "Curve Plot widget, depth included",
-        size,
-        cpu_time(show),
-        "Orange's Line Plot, ranges only",
-        peer,
-    )
-    stall = max(show(), settle(plot, partial(plot.select_across, (0.1, 2), (0.9, 0))))
-    yield "Curve Plot, longest stall on showing and selecting", size, stall, None, None
-
-
 def rows():
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     import Orange.widgets.widget  # noqa: F401  WebEngine must load before the application starts
@@ -151,6 +73,3 @@ def rows():
     with tempfile.TemporaryDirectory() as folder:
         for count in (200, 20_000):
             yield from reading(Path(folder), count)
-    for count in (200, 50_000):
-        yield from transforming(count)
-        yield from widgets(count)

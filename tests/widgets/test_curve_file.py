@@ -170,7 +170,7 @@ class TestCurveFile(WidgetTest):
         assert set(patient_ids(self.output())) == {"0", "1"}
         self.widget.patient_choice.choose(NO_PATIENT)
         assert patient_ids(self.output()) is None
-        assert "each curve was taken as another patient" in self.report()
+        assert "each was taken as another patient" in self.report()
 
     def test_a_numeric_target(self):
         self.widget.class_choice.choose("fat")

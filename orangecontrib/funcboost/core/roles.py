@@ -66,6 +66,7 @@ SUMMARY = (
 _SHARED = (
     r"hospital|(site|cent(er|re)|device|instrument|operator|nurse|doctor|batch|plate|icd ?\d*)"
     rf"{_CODE}|.*\b(date|time|year|month|week|day|height|weight|rate|score|dose|by)s?\b.*"
+    r"|country|state|province|region|county|city|town|origin|species|variety|cultivar|brand"
     r"|.*\b(notes?|comments?|remarks?|report)|.*[(\[].*[)\]]"
 )
 _ID_WORD = r".*\b(id|no|nr|number|code|name|#)|.*[a-z]id"

@@ -62,7 +62,7 @@ def _patients_text(table: Table, column: str | None) -> str:
     count = unknown + len(set(() if ids is None else ids) - {None})
     if not column:
         copies = f", but for {len(table) - count:,} exact copies" if count < len(table) else ""
-        return f"no column names them, so each curve was taken as another patient{copies}"
+        return f"no column groups the curves, so each was taken as another patient{copies}"
     return f"{count:,}, told by '{column}'" + (f" ({unknown:,} with no id)" if unknown else "")
 
 

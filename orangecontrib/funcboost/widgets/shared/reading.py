@@ -53,7 +53,7 @@ class ReadingForm(QWidget):
         self.form = QFormLayout(self)
         self.form.setContentsMargins(0, 0, 0, 0)
         self.form.setFieldGrowthPolicy(QFormLayout.AllNonFixedFieldsGrow)
-        self.combos = {name: QComboBox(minimumContentsLength=15) for name in _CHOICES}
+        self.combos = {name: QComboBox(minimumContentsLength=18) for name in _CHOICES}
         for name, combo in self.combos.items():
             combo.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
             combo.activated.connect(partial(self._picked, name))

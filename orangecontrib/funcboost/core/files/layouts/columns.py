@@ -59,7 +59,8 @@ def read_columns(block: Block, progress: Progress) -> RawCurves:
             if not any(cells) or is_units(cells) or levels == 1 < len(cells):
                 continue
             if row == block.names or is_named(label, AXIS, ""):
-                label = "class" if 1 < levels**2 <= len(cells) else "id"
+                coded = any(map(str.isdigit, cells[0]))  # replicates, unless they are few
+                label = "class" if max(2, levels * (levels if coded else 2)) <= len(cells) else "id"
         name = f"{label} ({len(raw.columns) + 1})" if label in raw.columns else label
         raw.columns[name] = np.array(["" if cell in MISSING else cell for cell in cells], object)
     return raw

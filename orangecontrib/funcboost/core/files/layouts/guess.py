@@ -63,7 +63,9 @@ def _starts_with_header(block: Block) -> bool:
     runs = is_monotone(row) and len(known(row)) > (4 if has_names else 1)
     for column in (c for c in np.flatnonzero(np.isnan(row)) if is_word(cells[c])):
         word, below = cells[column], [other[column] for other in rest]
-        has_role = is_named(word, ID, PATIENT, AXIS, "cycle.*", *CLASS) and word not in below
+        has_role = is_named(word, ID, PATIENT, AXIS, "cycle.*", *CLASS)
+        if below.count(word) > (1 if has_role else 0):  # a class; once may be a second header
+            return False
         if has_role and (runs or not has_names) or runs and below and not any(map(is_word, below)):
             return True
     runs_down = len(rest) > 3 and is_monotone(block.numbers(0))

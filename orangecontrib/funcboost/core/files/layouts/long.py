@@ -25,7 +25,7 @@ def read_long(block: Block, progress: Progress) -> RawCurves:
     axis, at = table.pop_grid()
     channel, slots = table.pop_channels()
     progress(0.85)
-    keys = table.find_keys(_numbered(at, channel))
+    keys = table.find_keys(_numbered(channel, at))
     curve = table.numbered(keys)
     progress(0.9)
 
@@ -72,13 +72,16 @@ class _LongTable:
                 del columns[column]  # it numbers the rows
         for column, own in zip(texts, cells.T, strict=True):
             if self.is_named(column, CHANNEL, *CLASS):
-                own = pd.Series(own).map(spellings(own)).to_numpy(object)
+                series = pd.Series(own, dtype=object)
+                own = series.map(spellings(series.value_counts().to_dict())).to_numpy(object)
             codes, self.words[column] = pd.factorize(own)
             columns[column] = np.where((self.words[column] == "")[codes], np.nan, codes)
         kept = ~summary_rows(cells.T, len(cells), self.notes)
         self.points = points = pd.DataFrame({c: columns[c][kept] for c in sorted(columns)})
         named = block.having("id", list(points), f"{ID}|{PATIENT}|{_REPEAT}")
-        self.keys = [c for c in named + block.having("patient", []) if not points[c].is_unique]
+        self.keys = [
+            c for c in named + block.having("patient", []) if points[c].nunique() < len(points)
+        ]
         merged = points[self.keys].isna().all(axis=1)  # named in a curve's first row only
         points.loc[merged, self.keys] = points[self.keys].ffill()[merged]
 
@@ -101,7 +104,7 @@ class _LongTable:
         return np.append(self.words[column], "")[np.nan_to_num(values, nan=-1).astype(int)]
 
     def numbered(self, columns: list[int]) -> np.ndarray:
-        return _numbered(np.zeros(len(self.points)), *(self.points[c] for c in columns))
+        return _numbered(np.zeros(len(self.points), dtype=int), *(self.points[c] for c in columns))
 
     def pop_grid(self) -> tuple[int, np.ndarray]:
         """Of the columns named as a grid, or else of all numbers, the first that runs one way."""
@@ -152,14 +155,17 @@ class _LongTable:
             keys = [key for key in keys if not self.is_named(key, _REPEAT)]
         if self.block.having("id", []) or (keys and settles(keys)):
             return keys
-        levels, runs, taken = points.nunique(), (points.diff() != 0).sum(), keys + self.numbers[-1:]
-        free = [c for c in points if c not in taken and not self.block.role(c) and levels[c] < rows]
-        if enough := [column for column in free if settles([*keys, column])]:
-            # An id keeps its rows together, and has more values than a trait.
-            together = [c for c in enough if runs[c] == levels[c] < rows / 1.5]
-            enough.sort(key=lambda column: self.is_named(column, SEX, *CLASS))
-            return [*keys, max(together, key=levels.get, default=enough[0])]
-        return keys + [column for column in free if 3 * runs[column] <= rows]  # a map's X and Y
+        levels, runs = points.nunique(), (points.diff() != 0).sum()
+        taken = keys + (self.numbers if len(self.numbers) == 1 else [])
+        free = [c for c in points if c not in taken and not self.block.role(c)]
+        enough = [c for c in free if 1.5 * levels[c] < rows and settles([*keys, c])]
+        # An id keeps its rows together, and has more values than a trait.
+        if together := [column for column in enough if runs[column] == levels[column]]:
+            return [*keys, max(together, key=levels.get)]
+        steady = keys + [column for column in free if 3 * runs[column] <= rows]  # a map's X and Y
+        if not enough or settles(steady):
+            return steady
+        return [*keys, min(enough, key=lambda c: (self.is_named(c, SEX, *CLASS), levels[c]))]
 
     def no_curves(self) -> FileError:
         return FileError(
@@ -168,10 +174,9 @@ class _LongTable:
         )
 
 
-def _numbered(*columns: pd.Series | np.ndarray) -> np.ndarray:
-    """Each row's combination of values as 0, 1, ... by first appearance."""
-    numbers = np.zeros(len(columns[0]), dtype=int)
+def _numbered(numbers: np.ndarray, *columns: pd.Series | np.ndarray) -> np.ndarray:
+    """Each row's combination of a whole number and more values, as 0, 1, ... in their order."""
     for column in columns:
         codes = pd.factorize(column, use_na_sentinel=False)[0]
-        numbers = pd.factorize(numbers * len(codes) + codes)[0]
+        numbers = pd.factorize(numbers * len(codes) + codes)[0] if numbers.any() else codes
     return numbers

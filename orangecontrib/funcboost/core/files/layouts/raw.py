@@ -37,7 +37,8 @@ class RawCurves:
 def in_order(grid: np.ndarray, values: np.ndarray, where: str, notes: list[str]) -> Trace:
     """An increasing grid, and the values along their last axis. A repeated point is averaged."""
     if not np.isfinite(grid).all():
-        raise FileError(f"In {where}, a value has no place on the grid. Fill in or delete its row.")
+        place = np.isfinite(grid).argmin() + 1
+        raise FileError(f"In {where}, point {place} of a curve has no grid value. Fill it in.")
     if (np.diff(grid) > 0).all():
         return grid, values
     points, first, counts = np.unique(grid, return_index=True, return_counts=True)

@@ -1,5 +1,6 @@
 """The block of numbers in a table, with its names, whatever stands around it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -80,9 +81,10 @@ class Block:
 
     def having(self, role: str, columns: Sequence[int], *patterns: str) -> list[int]:
         """The columns marked with a role, or else those of `columns` that are named for it."""
-        if marked := [column for column in range(self.width) if self.role(column) == role]:
-            return marked
-        free = [column for column in columns if not self.role(column)]
+        marked = (number - self.left - 1 for number, its in self.marks.roles.items() if its == role)
+        if inside := sorted(column for column in marked if 0 <= column < self.width):
+            return inside
+        free = [c for c in columns if not (is_value(self.names[c]) or self.role(c))]
         names = named([self.names[column] for column in free], *patterns)
         return [column for column in free if self.names[column] in names]
 
@@ -172,6 +174,7 @@ def _data_rows(rows: list[Row], first: int, exact: bool) -> tuple[list[int], lis
     values, words = value[:, numeric].sum(axis=1), word[:, numeric].sum(axis=1)
     usual, leftmost = np.median(values[typical]), (value | word)[typical].any(axis=0).argmax()
     labelled = word[:, leftmost] & numeric[leftmost]  # as a setting is, or a row of classes
+    labelled &= [not re.search(r"(?<!\w)\d", row[leftmost]) for row in cells]  # or else a slip
     labelled |= word[:, :leftmost].any(axis=1) & (usual == 1)
     full = ~labelled & ((2 * values > usual) | (values > 2) & (words == 0))
     caption = (value | word).sum(axis=1) < min(2, usual)
@@ -196,7 +199,7 @@ def _heads(
 
     def is_sparse(place: int) -> bool:
         cells = [rows[place][c] for c in numeric if c < len(rows[place])]
-        return place >= given and not any(map(is_word, cells))
+        return place >= given and not (any(map(is_word, cells)) or is_units(rows[place]))
 
     # Curves with few points may come first, but without a header they pass for titles.
     above = [row for row in range(start - 1, -1, -1) if len(rows[row]) > (width > 1)]

@@ -64,7 +64,7 @@ def is_number(cell: str) -> bool:
 
 def is_value(cell: str) -> bool:
     """Whether a cell can be a measurement: a number, perhaps with thousands marked, or infinity."""
-    return _VALUE.fullmatch(plain(cell)) is not None
+    return _VALUE.fullmatch(cell if cell.isascii() else plain(cell)) is not None
 
 
 def is_word(cell: str) -> bool:
@@ -103,14 +103,14 @@ def to_number(cell: str, decimal: str, chosen: str | None = None) -> float:
     """
     if cell in MISSING:
         return np.nan
-    text = plain(cell).translate(SWAP_MARKS) if decimal == "," else plain(cell)
+    text = cell.translate(SWAP_MARKS) if decimal == "," else cell
     try:
         return float(text)
     except ValueError:
+        text = plain(text)
         marks = " '," if chosen or "." in text else " '"
-        if not re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{marks}]\d{{3}})+(\.\d*)?", text):
-            raise
-        return float(re.sub(f"[{marks}]", "", text))
+        grouped = re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{marks}]\d{{3}})+(\.\d*)?", text)
+        return float(re.sub(f"[{marks}]", "", text) if grouped else text)
 
 
 def natural_key(name: str) -> tuple[str, str]:

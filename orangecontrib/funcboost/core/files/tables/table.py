@@ -81,7 +81,7 @@ def _first_lines(text: FileText, path: Path, skip: int) -> list[str]:
                 raise FileError(f"{path.name} is no table, or has over {MAX_COLUMNS:,} columns.")
             lines.append(line if lines else line.removeprefix("\ufeff"))
             long_lines += len(lines) > skip and len(line.strip(",;\t\n")) > 500
-            if long_lines > 30:
+            if long_lines > 24:
                 break
     if sum("\0" in line for line in lines) * 2 > len(lines):
         raise UnicodeError

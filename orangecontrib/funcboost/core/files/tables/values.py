@@ -84,7 +84,8 @@ def _ends_at(block: Block, between: list[_Part], next_data: Row | None) -> bool:
         return headed and next_data is not None and next_data[:1] == first[:1]  # it starts over
     labelled = odd.cells[0] == block.names[0] or is_word(odd.cells[0]) and not is_word(first[0])
     like_data = 2 * sum(map(is_value, odd.cells)) >= sum(map(is_value, first)) and not labelled
-    if like_data and len(odd.cells) >= block.width or (next_data is not None and odd is between[0]):
+    amid = next_data is not None and odd is between[0] or odd.row == block.start + 1
+    if amid or like_data and len(odd.cells) >= block.width:
         raise FileError(f"Row {odd.row} of {block.file} {odd.fault}, or mark the block to read.")
     return True
 
@@ -121,11 +122,13 @@ class _Parser(NamedTuple):
     def _all_at_once(self, lines: list[str]) -> tuple[np.ndarray, np.ndarray] | None:
         """None unless the lines are nothing but whole rows of ordinary numbers."""
         block, separator = self.block, self.block.table.separator
-        text = "\n" + "".join(lines).replace('"', "")
-        cells = len(text.split()) if separator == " " else text.count(separator) + len(lines)
+        text = "".join(lines).replace('"', "")
+        text = " ".join(text.split()) if separator == " " else text.replace("\n", separator)
         first = next(split([lines[0].rstrip(" \n")], separator))
+        cells = text.count(separator) + (separator == " " or lines[-1][-1] != "\n")
         whole = len(trimmed(first)) == block.left + block.width and cells == len(lines) * len(first)
-        if not whole or any(f"\n{row[0]}{separator}" in text for row in block.headings):
+        headings = ([row[0], ""] if is_word(row[0]) else row[:4] for row in block.headings)
+        if not whole or any(separator.join(row) in text for row in headings):
             return None
         marks = SWAP_MARKS if block.table.decimal == "," else {}
         swapped = "".join(lines).translate(marks).splitlines() if marks else lines
