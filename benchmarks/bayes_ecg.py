@@ -14,8 +14,8 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from orangecontrib.funcboost.adapters.ecg.tables import import_ecg, sources, texts
-from orangecontrib.funcboost.adapters.tables import patient_ids
+from orangecontrib.funcboost.adapters.ecg.tables import import_ecg, texts
+from orangecontrib.funcboost.adapters.patients import patient_ids
 from orangecontrib.funcboost.core import RegularizedNB, find_beats, read_ecg
 from orangecontrib.funcboost.core.ecg.coding import Coded, Coding
 from orangecontrib.funcboost.core.roles import healthy_class
@@ -26,9 +26,9 @@ from orangecontrib.funcboost.core.validation.folds import patient_folds
 AF = "atrial fibrillation"
 REPEATS = 10
 CODINGS = {
-    "defaults": ("equal", "auto"),
+    "defaults": ("spread", "auto"),
     "all words": ("whole", "auto"),
-    "intervals only": ("equal", "intervals"),
+    "intervals only": ("spread", "intervals"),
 }
 
 
@@ -39,7 +39,7 @@ def recordings(name):
     diagnoses = np.array(texts(table, "diagnosis"))
     diagnosed = ~np.isin(diagnoses, ("", "noisy"))
     table, diagnoses = table[diagnosed], diagnoses[diagnosed]
-    return np.array([source.path for source in sources(table)]), diagnoses, patient_ids(table)
+    return np.array(texts(table, "file")), diagnoses, patient_ids(table)
 
 
 whole = cache(Coded.of_file)
@@ -51,7 +51,7 @@ def first_half(path):
     return Coded.of_beats(find_beats(ecg.signal[: len(ecg.signal) // 2], ecg.rate))
 
 
-def counts(coded, rows="equal", alphabet="auto"):
+def counts(coded, rows="spread", alphabet="auto"):
     """The rows of the usable recordings, as Codogram makes them, and which are usable."""
     coding = Coding(rows, alphabet=alphabet).settled(coded)
     parts = [coding.count(each).rows for each in coded]
@@ -138,9 +138,9 @@ def controls():
 
     lines = []
     for name, draw, rows in [
-        ("Normal against normal at half the length", half_length, "equal"),
+        ("Normal against normal at half the length", half_length, "spread"),
         ("The same with all of each recording's words", half_length, "whole"),
-        ("Shuffled labels", shuffled, "equal"),
+        ("Shuffled labels", shuffled, "spread"),
     ]:
         models = RegularizedNB(), RandomForestClassifier(random_state=0)
         aucs = [[auc(model, draw, rows, seed) for seed in range(REPEATS)] for model in models]

@@ -11,6 +11,7 @@ from wfdb.processing import compare_annotations, xqrs_detect
 from orangecontrib.funcboost.core import codogram, find_beats, read_ecg
 from orangecontrib.funcboost.core.ecg.coding import VERDICTS, Coded
 from orangecontrib.funcboost.core.files.recordings.reader import read_beat_types
+from orangecontrib.funcboost.core.files.recordings.wfdb_records import BEAT_TYPES
 
 RATE = 360
 RECORDS = sorted((DATA / "mitdb").glob("*.hea"))
@@ -77,6 +78,18 @@ def f1(detect, case):
     return f"{2 * hits / total:.3f}"
 
 
+def ventricular_share():
+    """How many of the annotated ventricular beats are kept, and not taken for motion."""
+    kept = []
+    for path in RECORDS:
+        found, (times, types) = ours(*as_recorded(path)[:2]), read_beat_types(path)
+        ventricular = times[types == list(BEAT_TYPES).index("ventricular")]
+        kept += list(
+            found.searchsorted(ventricular - 0.15) < found.searchsorted(ventricular + 0.15)
+        )
+    return f"{sum(kept):,} of {len(kept):,} ventricular beats are found.\n"
+
+
 def same_letters(case):
     """Among the records whose beats are as many as before, so that their letters line up."""
     pairs = [
@@ -100,6 +113,7 @@ if __name__ == "__main__":
         ["F1", *(detect.__name__ for detect in detectors)],
         ([name, *(f1(detect, case) for detect in detectors)] for name, case in CASES.items()),
     )
+    print(ventricular_share())
     alike = {"Inverted": changed(np.negative)}
     alike |= {name: CASES[name] for name in ("In volts", "At 128 Hz", "At 1000 Hz")}
     print_table(

@@ -1,6 +1,6 @@
 """A folder of ECGs to trigrams, beside a loop of wfdb and NeuroKit2.
 
-Rows marked "both cores" are wall-clock times of whole commands, their start included.
+Rows marked "both cores" are wall-clock times. Those of commands include their start.
 """
 
 import os
@@ -41,31 +41,34 @@ def core_loop(folder):
 
 
 def widget_rows(folder, size, peer):
+    from orangecontrib.funcboost.adapters import import_ecg
     from orangecontrib.funcboost.widgets.owcodogram import OWCodogram
-    from orangecontrib.funcboost.widgets.owecgviewer import OWECGViewer
-    from orangecontrib.funcboost.widgets.owheartbeats import OWHeartbeats
-    from orangecontrib.funcboost.widgets.owimportecg import OWImportECG, load
+    from orangecontrib.funcboost.widgets.owimportecg import OWImportECG
     from orangecontrib.funcboost.workflows import application
 
-    app, table = application(), load([folder], None, "", 0, lambda done: None)[1]
-    importer, coder, cutter, viewer = OWImportECG(), OWCodogram(), OWHeartbeats(), OWECGViewer()
+    app, table = application(), import_ecg([folder])
+    importer, coder = OWImportECG(), OWCodogram()
 
     def timed(widget, action, *args):
-        def work():
-            action(*args)
-            while widget.task:
-                widget.task.future.result()
-                app.processEvents()
+        start = time.perf_counter()
+        action(*args)
+        while widget.task:
+            widget.task.future.result()
+            app.processEvents()
+        return time.perf_counter() - start
 
-        return cpu_time(work)
+    def both():
+        return timed(importer, importer.open_paths, [folder]) + timed(coder, coder.set_data, table)
 
-    both = timed(importer, importer.open_paths, [folder]) + timed(coder, coder.set_data, table)
-    yield "ECG to trigrams, Import ECG and Codogram", size, both, PEER, peer
+    first, again = [], []
+    for _ in range(3):
+        with TemporaryDirectory() as os.environ["FUNCBOOST_CACHE"]:  # empty, as on first use
+            first.append(both())
+            again.append(both())
+    os.environ["FUNCBOOST_CACHE"] = ""
+    yield "ECG to trigrams, Import ECG and Codogram, both cores", size, min(first), PEER, peer
+    yield "The same when the workflow is opened again", size, min(again), PEER, peer
     yield "Codogram, after a change of setting", size, timed(coder, coder.update_output), None, None
-    yield "Heartbeats, median beats", size, timed(cutter, cutter.set_data, table), None, None
-    timed(viewer, viewer.set_data, table)
-    step = cpu_time(lambda: (viewer.center_on(viewer.paper.start + 5), viewer.grab()))
-    yield "ECG Viewer, a step of scrolling", size, step, None, None
 
 
 def wall_time(*arguments):
@@ -90,7 +93,8 @@ def command_row(folder, copies, kind):
 
 def rows():
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    for name, kind, copies in [("af2017", "1 min", 10), ("mitdb", "30 min", 20)]:
+    os.environ["FUNCBOOST_CACHE"] = ""
+    for name, kind, copies in [("af2017", "1 min", 4), ("mitdb", "30 min", 10)]:
         folder = DATA / name
         size = f"{len(list(folder.glob('*.hea'))):,} x {kind}"
         peer_loop(DATA / "none")  # its imports are not its work

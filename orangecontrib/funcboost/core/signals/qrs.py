@@ -9,7 +9,7 @@ from scipy.ndimage import correlate1d, maximum_filter1d, uniform_filter1d
 WORKING_RATE = 100  # Hz at the least: enough for the band below, and quick
 BAND = (8.0, 22.0)  # Hz: above most of P and T, below mains hum and most muscle noise
 BLOCK = 2.0  # seconds: holds a beat down to 30 a minute
-REFRACTORY = 0.18  # seconds: a little less than lies between beats at 300 a minute
+REFRACTORY = 0.2  # seconds
 T_WAVE = 0.38  # seconds after a beat in which a weaker burst is its T wave
 P_WAVE = 0.3
 FAINT, BLUNT, SURE, ARTEFACT = 0.12, 0.2, 0.33, 8.0  # heights, as shares of the usual beat nearby
@@ -36,9 +36,11 @@ def find_bursts(signals: np.ndarray, rate: float) -> tuple[Bursts, int]:
     size = min(round(BLOCK * slow_rate), count)
     energy, lead = _joint_energy(energies, size)
     band = bands[lead]
-    reach = 2 * round(REFRACTORY * slow_rate) - 1
-    peaks = np.flatnonzero((energy == maximum_filter1d(energy, reach)) & (energy > 0))
-    peaks = peaks[np.diff(peaks, prepend=-reach) > reach // 2]  # equal neighbors
+    peaks = _peaks(energy, round(REFRACTORY * slow_rate))
+    closer = _peaks(energy, round(0.9 * REFRACTORY * slow_rate))
+    if len(closer) > len(peaks) + 1:  # near 300 a minute, beats hide each other
+        racing = running_median(np.gradient(closer), 15) < 1.1 * REFRACTORY * slow_rate
+        peaks = np.union1d(peaks, closer[racing])
     height = np.sqrt(energy[peaks])
 
     blocks = energy[: count // size * size].reshape(-1, size)
@@ -70,6 +72,11 @@ def find_bursts(signals: np.ndarray, rate: float) -> tuple[Bursts, int]:
         _unrest(slow[lead], peaks, slow_rate),
     )
     return bursts, lead
+
+
+def _peaks(energy: np.ndarray, apart: int) -> np.ndarray:
+    peaks = np.flatnonzero((energy == maximum_filter1d(energy, 2 * apart - 1)) & (energy > 0))
+    return peaks[np.diff(peaks, prepend=-apart) >= apart]  # of equal neighbors, the first
 
 
 def _joint_energy(energies: np.ndarray, block: int) -> tuple[np.ndarray, int]:
