@@ -19,8 +19,8 @@ from orangecontrib.funcboost.core.ecg.simulate import (
     simulate_ecg,
 )
 from orangecontrib.funcboost.core.files.recordings.reader import read_beat_types
+from orangecontrib.funcboost.core.signals.arrays import running_median
 from orangecontrib.funcboost.core.signals.beats import Beats, beats_from_intervals
-from orangecontrib.funcboost.core.signals.qrs import running_median
 
 RATE = 250
 

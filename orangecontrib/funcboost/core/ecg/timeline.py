@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..signals.quality import runs
+from ..signals.arrays import runs
 from .coding import LONG_GAP, OVERLAPS
 
 BEGINS, ENDS = 0.5, 0.2  # an episode reaches the first probability, and lasts while over the second

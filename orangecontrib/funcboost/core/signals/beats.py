@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..inputs import Progress, no_progress
+from .arrays import middle, runs
 from .measure import Complexes, measure, redraw, uprightness
 from .qrs import Bursts, find_bursts
-from .quality import bridged, credible, live_stretches, local_unrest, motion, rapid_intervals, runs
+from .quality import bridged, credible, live_stretches, local_unrest, motion, rapid_intervals
 
 RATES = (50, 20_000)  # Hz
 HEART_RATES = (25, 300)  # a minute
@@ -39,7 +41,7 @@ class Beats:
         """Seconds from each beat to the next; NaN across a gap."""
         return np.where(self.linked, np.diff(self.times), np.nan)
 
-    @property
+    @cached_property
     def heart_rate(self) -> float:
         return 60 / np.diff(self.times)[self.linked].mean() if self.linked.any() else np.nan
 
@@ -125,7 +127,7 @@ def find_beats(signal: ArrayLike, rate: float, progress: Progress = no_progress)
 def rate_fault(intervals: np.ndarray) -> str:
     """Names the limit if the usual interval is beyond `HEART_RATES`, else ""."""
     slowest, fastest = HEART_RATES
-    per_minute = 60 / np.median(intervals) if len(intervals) > 1 else slowest
+    per_minute = 60 / middle(intervals) if len(intervals) > 1 else slowest
     if 0.95 * slowest <= per_minute <= 1.05 * fastest:
         return ""
     return (

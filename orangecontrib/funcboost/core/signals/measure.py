@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from .arrays import squares
 from .qrs import low_pass
 
 # Complexes are redrawn on one grid whatever the recorder's rate, so that letters do not betray it.
@@ -18,7 +19,7 @@ CUTOFF, REACH = 40.0, 0.05  # Hz and seconds: the filter that removes mains hum
 class Complexes(NamedTuple):
     times: np.ndarray
     amplitudes: np.ndarray
-    likeness: np.ndarray  # correlation with the most similar of its four neighbors
+    likeness: np.ndarray  # correlation with the most similar of its four neighbors, as in bigeminy
     kinship: np.ndarray  # the same of the two next to it
     flanks: np.ndarray  # correlation of those two with each other
     step: np.ndarray  # from 0 where it falls as steeply as it rises, to 1 where it only does one
@@ -56,20 +57,20 @@ def measure(shapes: np.ndarray, times: np.ndarray) -> Complexes:
     top, bottom = middle.argmax(axis=1), middle.argmin(axis=1)
     # An extra beat of the other polarity has no upward peak worth the name.
     peak = np.where(-middle[rows, bottom] > 4 * middle[rows, top], bottom, top) + NEAR + 1
-    around = sliding_window_view(shapes, 2 * NEAR + 3, axis=1)[rows, peak - NEAR - 1]
+    around = shapes.take((len(GRID) * rows + peak)[:, None] + np.arange(-NEAR - 1, NEAR + 2))
     inner = around[:, 1:-1]
-    places = np.stack([np.full_like(rows, NEAR), inner.argmax(axis=1), inner.argmin(axis=1)]) + 1
+    places = np.array([0 * rows + NEAR, inner.argmax(axis=1), inner.argmin(axis=1)]) + 1
     shift, value = _vertex(*(around[rows, places + side] for side in (-1, 0, 1)))
     # Slopes rather than values: slow noise is smooth, and any two of its bumps look alike.
     slopes = around[:, 2:] - around[:, :-2]
     rise, fall = slopes.max(axis=1), -slopes.min(axis=1)
-    slopes /= np.sqrt(np.einsum("ij,ij->i", slopes, slopes))[:, None] + 1e-300
+    slopes /= np.sqrt(squares(slopes))[:, None] + 1e-300
     adjacent, apart = _correlations(slopes, 1), _correlations(slopes, 2)
     kinship = np.maximum(adjacent[1:], adjacent[:-1])
     return Complexes(
         times + GRID[peak] + STEP * shift[0],
         value[1] - value[2],
-        np.max([kinship, apart[2:], apart[:-2]], axis=0),  # in bigeminy every other beat is alike
+        np.maximum(kinship, np.maximum(apart[2:], apart[:-2])),
         kinship,
         apart[1:-1],
         abs(rise - fall) / (np.maximum(rise, fall) + 1e-300),
@@ -97,7 +98,7 @@ def interpolator(rate: float, first: float, step: float, points: int) -> np.ndar
 
 def _man_made(raw: np.ndarray) -> np.ndarray:
     """Which windows hold only a dead lead's flickering last bit, or a calibration pulse."""
-    flicker = np.count_nonzero(raw[:, 1:] != raw[:, :-1], axis=1) < 5
+    flicker = (raw[:, 1:] != raw[:, :-1]).sum(axis=1) < 5
     ordered = np.sort(raw[:, :: max(1, raw.shape[1] // 32)], axis=1)
     low, high = ordered[:, :1], ordered[:, -1:]
     between = np.count_nonzero(abs(2 * ordered - low - high) < 0.8 * (high - low), axis=1)
@@ -108,14 +109,16 @@ def _man_made(raw: np.ndarray) -> np.ndarray:
 def _spikes(raw: np.ndarray, shapes: np.ndarray) -> np.ndarray:
     """Which hold one wild sample and little else. A pacemaker's spike has a wide complex too."""
     height = abs(shapes).max(axis=1)
-    spikes = height**2 > 0.18 * np.einsum("ij,ij->i", shapes, shapes)
-    spikes[spikes] = abs(np.diff(raw[spikes], 2)).max(axis=1) > 2.5 * height[spikes]
+    spikes = height**2 > 0.18 * squares(shapes)
+    if spikes.any():
+        spikes[spikes] = abs(np.diff(raw[spikes], 2)).max(axis=1) > 2.5 * height[spikes]
     return spikes
 
 
 def _hum(shapes: np.ndarray) -> np.ndarray:
     """Which hold little but what the filter leaves of mains hum: they change faster than 40 Hz."""
-    return np.square(np.diff(shapes)).sum(axis=1) > len(GRID) * shapes.var(axis=1)
+    spread = squares(shapes) - shapes.sum(axis=1) ** 2 / len(GRID)
+    return squares(shapes[:, 1:] - shapes[:, :-1]) > spread
 
 
 def _vertex(left: np.ndarray, at: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

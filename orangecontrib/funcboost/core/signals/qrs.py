@@ -1,10 +1,12 @@
 """Where a trace has bursts of QRS energy. Every threshold is relative, so units play no part."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.ndimage import correlate1d, maximum_filter1d, uniform_filter1d
+from scipy.ndimage import uniform_filter1d
+
+from .arrays import middle, running_median, spacing, squares
 
 WORKING_RATE = 100  # Hz at the least: enough for the band below, and quick
 BAND = (8.0, 22.0)  # Hz: above most of P and T, below mains hum and most muscle noise
@@ -30,34 +32,32 @@ def find_bursts(signals: np.ndarray, rate: float) -> tuple[Bursts, int]:
     factor = max(1, int(rate // WORKING_RATE))
     slow_rate, count = rate / factor, signals.shape[1] // factor
     slow = signals[:, : count * factor].reshape(-1, count, factor) @ np.full(factor, 1 / factor)
-    bands = correlate1d(slow, _band_pass(slow_rate), mode="nearest")
+    bands = _filtered(slow, _band_pass(slow_rate), slow[:, :1], slow[:, -1:])
     width = 2 * round(0.05 * slow_rate) + 1
-    energies = correlate1d(bands**2, np.hanning(width + 4)[1:-1], mode="constant")
     size = min(round(BLOCK * slow_rate), count)
-    energy, lead = _joint_energy(energies, size)
+    energy, lead = _joint_energy(_filtered(bands**2, _bell(width), 0, 0), size)
     band = bands[lead]
-    peaks = _peaks(energy, round(REFRACTORY * slow_rate))
-    closer = _peaks(energy, round(0.9 * REFRACTORY * slow_rate))
-    if len(closer) > len(peaks) + 1:  # near 300 a minute, beats hide each other
-        racing = running_median(np.gradient(closer), 15) < 1.1 * REFRACTORY * slow_rate
-        peaks = np.union1d(peaks, closer[racing])
-    height = np.sqrt(energy[peaks])
 
     blocks = energy[: count // size * size].reshape(-1, size)
-    block = np.minimum(peaks // size, len(blocks) - 1)
-    tops = np.sqrt(blocks.max(axis=1))
+    tops, thinned = np.sqrt(blocks.max(axis=1)), np.sort(blocks[:, ::4], axis=1)
+    floors = np.sqrt(thinned[:, thinned.shape[1] // 3])
+    peaks = _peaks(energy, round(REFRACTORY * slow_rate))
+    if (tops < 6 * floors).any():  # near 300 a minute there is no quiet, and beats hide each other
+        closer = _peaks(energy, round(0.9 * REFRACTORY * slow_rate))
+        racing = running_median(spacing(closer), 15) < 1.1 * REFRACTORY * slow_rate
+        peaks = np.union1d(peaks, closer[racing])
+    height, block = np.sqrt(energy[peaks]), np.minimum(peaks // size, len(blocks) - 1)
     # The longer view keeps the noise within pauses from passing for the usual beat.
     usual = np.maximum(running_median(tops, 7), 0.3 * running_median(tops, 31))[block]
-    thinned = np.sort(blocks[:, ::4], axis=1)
-    floor = np.sqrt(thinned[:, thinned.shape[1] // 3])[block]
+    floor = floors[block]
 
     strength = height / np.maximum(usual, 1e-6 * height)
     near = band.take(peaks[:, None] + np.arange(-width // 2, width // 2 + 1), mode="clip")
-    sharpness = np.linalg.norm(np.diff(near), axis=1) / (np.linalg.norm(near, axis=1) + 1e-300)
+    sharpness = np.sqrt(squares(near[:, 1:] - near[:, :-1]) / (squares(near) + 1e-300))
     candidate = ~_tall_t_waves(peaks / slow_rate, strength, sharpness)
     contrast = height / np.maximum(floor, 1e-3 * height)
     strong = strength > SURE
-    sharp = sharpness > SHARP * (np.median(sharpness[strong]) if strong.any() else np.inf)
+    sharp = sharpness > SHARP * (middle(sharpness[strong]) if strong.any() else np.inf)
     # A faint burst may be a normal beat that tall extra ones dwarf, or if blunt, a lone P wave.
     possible = candidate & (strength > np.where(sharp, FAINT, BLUNT))
     sure = candidate & (strong | (possible & sharp & (contrast > CLEAR)))
@@ -74,9 +74,20 @@ def find_bursts(signals: np.ndarray, rate: float) -> tuple[Bursts, int]:
     return bursts, lead
 
 
+def _filtered(leads: np.ndarray, taps: np.ndarray, before: Any, after: Any) -> np.ndarray:
+    """Each lead through a symmetric filter, with the given values past its ends."""
+    half = len(taps) // 2
+    padded = np.empty((len(leads), leads.shape[1] + 2 * half))
+    padded[:, :half], padded[:, half:-half], padded[:, -half:] = before, leads, after
+    return np.array([np.correlate(lead, taps) for lead in padded])
+
+
 def _peaks(energy: np.ndarray, apart: int) -> np.ndarray:
-    peaks = np.flatnonzero((energy == maximum_filter1d(energy, 2 * apart - 1)) & (energy > 0))
-    return peaks[np.diff(peaks, prepend=-apart) >= apart]  # of equal neighbors, the first
+    """The samples that are the first of the highest within less than `apart` of them."""
+    padded = np.concatenate([np.zeros(apart), energy, np.zeros(apart)])
+    rising = padded[apart : len(energy) + apart + 1] > padded[apart - 1 : len(energy) + apart]
+    tips = (rising[:-1] & ~rising[1:]).nonzero()[0]
+    return tips[padded[tips[:, None] + np.arange(1, 2 * apart)].argmax(axis=1) == apart - 1]
 
 
 def _joint_energy(energies: np.ndarray, block: int) -> tuple[np.ndarray, int]:
@@ -85,16 +96,11 @@ def _joint_energy(energies: np.ndarray, block: int) -> tuple[np.ndarray, int]:
         return energies[0], 0
     envelopes = np.sqrt(energies)
     blocks = envelopes[:, : envelopes.shape[1] // block * block].reshape(len(energies), -1, block)
-    usual = _middle(blocks.max(axis=2))
+    usual = middle(blocks.max(axis=2))
     envelopes /= usual[:, None] + 1e-300
     # Leads that are quiet between beats count most, and no lead's artefact passes for a beat.
-    weights = (usual > 1e-6 * usual.max()) / (0.1 + _middle(envelopes[:, ::8])) ** 2
+    weights = (usual > 1e-6 * usual.max()) / (0.1 + middle(envelopes[:, ::8])) ** 2
     return (weights @ np.tanh(envelopes / 2)) ** 2, int(weights.argmax())
-
-
-def _middle(values: np.ndarray) -> np.ndarray:
-    """The median of each row. On small arrays, sorting is far quicker than `np.median`."""
-    return np.sort(values)[:, values.shape[1] // 2]
 
 
 def low_pass(lags: np.ndarray, cutoff: float, reach: float) -> np.ndarray:
@@ -103,11 +109,9 @@ def low_pass(lags: np.ndarray, cutoff: float, reach: float) -> np.ndarray:
     return taps / taps.sum(axis=0)
 
 
-def running_median(values: np.ndarray, span: int) -> np.ndarray:
-    """SciPy's mirrored median filter, whose overhead was a third of the time of short traces."""
-    half = max(0, min(span, len(values) - 1 | 1) // 2)
-    padded = np.concatenate([values[half:0:-1], values, values[-2 : -half - 2 : -1]])
-    return _middle(padded[np.arange(len(values))[:, None] + np.arange(2 * half + 1)])
+@lru_cache
+def _bell(width: int) -> np.ndarray:
+    return np.hanning(width + 4)[1:-1]
 
 
 @lru_cache
@@ -144,20 +148,29 @@ def _choose(
     intervals = np.diff(beats)
     usual = running_median(intervals, 9)
 
-    faint = np.flatnonzero(~chosen & ~shadowed & possible)
-    slot = np.clip(np.searchsorted(beats, times[faint]) - 1, 0, len(intervals) - 1)
-    room = np.minimum(times[faint] - beats[slot], beats[slot + 1] - times[faint])
-    fits = (intervals[slot] > 1.5 * usual[slot]) & (room > 0.55 * usual[slot])
-    faint, slot = faint[fits], slot[fits]
-    order = np.lexsort((-strength[faint], slot))
-    best = faint[order[np.diff(slot[order], prepend=-1) > 0]]
+    missed = _fillers(times, strength, ~chosen & ~shadowed & possible, beats, usual)
 
     # A weak burst that splits an ordinary interval in two is noise.
     inner = np.flatnonzero(chosen)
     weak = strength[inner[1:-1]] < 0.6 * np.minimum(capped[inner[:-2]], capped[inner[2:]])
     chosen[inner[1:-1][weak & (beats[2:] - beats[:-2] < 1.25 * usual[1:])]] = False
-    chosen[best] = True
+    chosen[missed] = True
     return chosen
+
+
+def _fillers(
+    times: np.ndarray, strength: np.ndarray, spare: np.ndarray, beats: np.ndarray, usual: np.ndarray
+) -> np.ndarray:
+    """The strongest spare burst well within each interval that is far longer than usual."""
+    faint, intervals = spare.nonzero()[0], beats[1:] - beats[:-1]
+    if not len(faint) or not (intervals > 1.5 * usual).any():
+        return faint[:0]
+    slot = np.clip(np.searchsorted(beats, times[faint]) - 1, 0, len(intervals) - 1)
+    room = np.minimum(times[faint] - beats[slot], beats[slot + 1] - times[faint])
+    fits = (intervals[slot] > 1.5 * usual[slot]) & (room > 0.55 * usual[slot])
+    faint, slot = faint[fits], slot[fits]
+    order = np.lexsort((-strength[faint], slot))
+    return faint[order[np.diff(slot[order], prepend=-1) > 0]]
 
 
 def _drift(slow: np.ndarray, peaks: np.ndarray, rate: float) -> np.ndarray:
@@ -174,7 +187,7 @@ def _unrest(slow: np.ndarray, peaks: np.ndarray, rate: float) -> np.ndarray:
     slopes = np.diff(smooth.take(peaks[:, None] + offsets, mode="clip"))
     least = np.full(len(peaks), np.inf)
     for lag in (1, 2, 3):
-        differences = _middle(abs(slopes[lag:] - slopes[:-lag]))
+        differences = middle(abs(slopes[lag:] - slopes[:-lag]))
         np.minimum(least[lag:], differences, out=least[lag:])
         np.minimum(least[:-lag], differences, out=least[:-lag])
     return least

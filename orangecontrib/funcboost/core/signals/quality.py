@@ -3,20 +3,14 @@
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
+from .arrays import running_median, runs, spacing
 from .measure import Complexes, windows
-from .qrs import Bursts, running_median
+from .qrs import Bursts
 
 DROPOUT = 0.01  # seconds of missing samples that are bridged rather than taken as a gap
 SHORTEST = 1.5  # seconds
 RACING = 0.6  # seconds between the beats of a fast heart
 RESTLESS = 0.06  # the `local_unrest` of a shaking baseline
-
-
-def runs(mask: np.ndarray) -> np.ndarray:
-    """Start and stop of each run of True, a row a run."""
-    padded = np.zeros(len(mask) + 2, bool)
-    padded[1:-1] = mask
-    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
 
 
 def measured(signal: np.ndarray) -> np.ndarray:
@@ -66,7 +60,7 @@ def credible(complexes: Complexes, bursts: Bursts, unrest: np.ndarray) -> np.nda
         return np.zeros(len(contrast), bool)
     usual_contrast, usual_likeness = running_median(contrast, 9), running_median(likeness, 9)
     # A fast heart leaves no quiet to stand out from, but it repeats itself as noise does not.
-    racing = running_median(np.gradient(complexes.times), 9) < RACING
+    racing = running_median(spacing(complexes.times), 9) < RACING
     if racing.any():
         racing &= (running_median(complexes.kinship, 9) > 0.93) & (unrest < 2 * RESTLESS)
         # Plain waves repeat too, but they are even, or lie outside the QRS band.
@@ -102,6 +96,8 @@ def motion(complexes: Complexes, unrest: np.ndarray) -> np.ndarray:
     intruding[1:-1] = times[2:] - times[:-2] < 1.2 * running_median(np.diff(times), 21)[1:]
     steps = odd & (complexes.step > np.maximum(0.62, running_median(complexes.step, 41) + 0.1))
     bumps = intruding & odd & (complexes.flanks > 0.8) & (steps | restless)
+    if not (bumps | steps).any():
+        return bumps
     # Where bumps are frequent, others of their shape have hidden real beats.
     bumps |= steps & (uniform_filter1d(1.0 * (bumps & steps), 41, mode="constant") > 1.5 / 41)
     for start, stop in runs(restless):

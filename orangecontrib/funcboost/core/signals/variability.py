@@ -4,8 +4,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from .arrays import running_median
 from .beats import Beats, common_length, stretches_of
-from .qrs import running_median
 
 VARIABILITY = {  # each measure's unit
     "mean NN": "ms",
