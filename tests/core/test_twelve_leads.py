@@ -170,6 +170,10 @@ def test_a_long_recording_measures_like_ten_seconds_of_it(write):
         assert whole.measurements[name] == pytest.approx(start.measurements[name], abs=6)
 
 
+def test_a_strip_with_no_usable_lead_is_passed_over(public_data):
+    assert np.isfinite(analyze_ecg(public_data / "af2017" / "A08164.hea").median_beat).all()
+
+
 def test_the_sampling_rate_does_not_show(write, public_data):
     differences = []
     for path in sorted((public_data / "chapman").glob("*.hea"))[:20]:

@@ -7,12 +7,12 @@ import numpy as np
 from Orange.data import ContinuousVariable, Table
 
 from ...core.ecg import columns as names
-from ...core.ecg.analysis import common_strips
 from ...core.ecg.coding import UNUSABLE
 from ...core.ecg.columns import Column
 from ...core.ecg.heartbeats import INTERVAL_NAMES, BeatCurves, BeatCutter
 from ...core.files.recordings.wfdb_records import BEAT_TYPES
 from ...core.inputs import Progress, no_progress
+from ...core.signals.strips import common_strips
 from ...saved import Stored
 from ..tables import Axis, as_measurement, curve_columns
 from .features import Derived, Quality, RecordingFeature, check_recordings, sort_out

@@ -7,13 +7,14 @@ import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
 
 from ...core.ecg import columns as names
-from ...core.ecg.analysis import EcgAnalysis, common_strips
+from ...core.ecg.analysis import EcgAnalysis
 from ...core.ecg.coding import UNUSABLE, judge
 from ...core.ecg.measurements import measurement_units
 from ...core.inputs import Progress, no_progress, part_of
 from ...core.parameters import check_parameters, parameter
 from ...core.roles import sex_of
 from ...core.signals.beats import Beats
+from ...core.signals.strips import common_strips
 from ...core.signals.variability import SHORTEST, VARIABILITY, common_span, variability
 from ...saved import Stored
 from ..origins import shared_step

@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import NamedTuple
 
 import numpy as np
 
 from ..files.recordings.reader import Recording, open_ecg
 from ..inputs import Progress, no_progress, part_of
-from ..signals import regularity
-from ..signals.beats import Beats, common_length, stretches_of
-from ..signals.boundaries import Boundaries, find_boundaries, levelled
+from ..signals.band import RATE
+from ..signals.beats import Beats
+from ..signals.boundaries import Boundaries
 from ..signals.corrections import Corrections
-from ..signals.dominant import AFTER, BEFORE, dominant_beat
-from ..signals.strip import RATE, filtered_strip
+from ..signals.dominant import AFTER, BEFORE
+from ..signals.strips import analyze_strip, choose_strips, combined
 from .coding import judge
 from .leads import (
     check_leads,
@@ -31,9 +30,6 @@ STEP = 0.008  # seconds between a beat's points: over twice a cycle of the faste
 THINNING = round(STEP * RATE)
 WIDEST = (BEFORE / RATE, AFTER / RATE)  # seconds before and after the QRS that are kept
 USUAL = (0.36, 0.52)  # and those that hold a long PR and a long QT
-STRIP = 10.0  # seconds: a longer recording is measured in such strips
-MOST_STRIPS = 12
-FEWEST_BEATS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,12 +98,6 @@ class EcgAnalysis:
         return self.widest_beat[:, first : last + 1].copy()
 
 
-class _StripFindings(NamedTuple):
-    beat: np.ndarray
-    boundaries: Boundaries
-    rhythm: dict[str, float]
-
-
 def analyze_ecg(
     path: str | PathLike,
     leads: Sequence[str] | None = None,
@@ -159,16 +149,13 @@ def analyze_recording(
     if found is None:
         found = found_beats(recording, whole, part_of(progress, 0, 0.8))
     beats, strips = usable_beats(recording, corrections, found), []
-    for start, stop, inside in _strips(beats, first_strips):
+    for start, stop in choose_strips(beats, first_strips):
         progress(0.9)
         first, last = round(start * recording.rate), round(stop * recording.rate)
         signals = recording.signals(leads, first, last) if whole is None else whole[:, first:last]
-        times, linked = (
-            beats.times[inside] - start,
-            beats.linked[inside][: inside.stop - inside.start - 1],
-        )
-        strips.append(_analyze_strip(signals, recording.rate, times, linked))
-    beat, boundaries, rhythm = _combined(strips)
+        if findings := analyze_strip(signals, recording.rate, beats, start, stop):
+            strips.append(findings)
+    beat, boundaries, rhythm = combined(strips)
     sound = np.isfinite(beat[:, 0])
     check_leads(recording, leads, sound)
     values = measure_ecg(beat, leads, boundaries, rhythm)
@@ -179,75 +166,5 @@ def analyze_recording(
     )
 
 
-def common_strips(durations: np.ndarray) -> int | None:
-    """The `first_strips` to measure in a cohort's recordings; None if they are equally long.
-
-    A mean of many strips varies less than one strip does, so a learner could read lengths.
-    """
-    known = durations[np.isfinite(durations)]
-    if not len(known) or known.max() < 1.1 * known.min():
-        return None
-    return int(np.clip(common_length(known) // STRIP, 1, MOST_STRIPS))
-
-
 def beat_grid(before: float, after: float) -> np.ndarray:
     return STEP * np.arange(-round(before / STEP), round(after / STEP) + 1)
-
-
-def _strips(beats: Beats, first: int | None) -> list[tuple[float, float, slice]]:
-    """The start, the stop and the beats of the `first` strips, or of some from all over."""
-    spans = stretches_of(beats.duration, min(STRIP, beats.duration))
-    firsts, lasts = beats.times.searchsorted(spans).T
-    links = np.concatenate([[0], beats.linked.cumsum(), [beats.linked.sum()]])
-    counts = links[np.maximum(lasts - 1, firsts)] - links[firsts]
-    usable = np.flatnonzero(counts >= FEWEST_BEATS - 1)
-    if not len(usable):
-        raise ValueError(f"It has fewer than {FEWEST_BEATS} clean beats in {STRIP:g} seconds.")
-    chosen = usable[:first] if first else usable[spread(len(usable), MOST_STRIPS)]
-    return [(spans[at, 0], spans[at, 1], slice(firsts[at], lasts[at])) for at in chosen]
-
-
-def spread(count: int, most: int) -> np.ndarray:
-    """At most `most` of the indices below `count`, evenly spaced."""
-    most = min(most, count)
-    return ((np.arange(most) + 0.5) * count / most).astype(int)
-
-
-def _analyze_strip(
-    signals: np.ndarray, rate: float, times: np.ndarray, linked: np.ndarray
-) -> _StripFindings:
-    strip = filtered_strip(signals, rate)
-    dominant = dominant_beat(strip, times)
-    rhythm = regularity.timing(dominant, linked)
-    boundaries = find_boundaries(dominant.median, rhythm["RR"] / 1000)
-    if dominant.sound.any():
-        rhythm |= regularity.extra_beats(dominant, linked)
-        rhythm |= regularity.p_wave_constancy(dominant, boundaries)
-        rhythm |= regularity.atrial_waves(strip, dominant, boundaries)
-    if not regularity.has_p_wave(rhythm):
-        boundaries = boundaries._replace(p_onset=np.nan, p_end=np.nan)
-    beat = levelled(dominant.median, boundaries.qrs_onset)
-    beat[~dominant.sound] = np.nan
-    return _StripFindings(beat, boundaries, rhythm)
-
-
-def _combined(found: list[_StripFindings]) -> _StripFindings:
-    """The median of the strips' beats and boundaries, and the mean of their rhythms."""
-    if len(found) == 1:
-        return found[0]
-    beats, boundaries, rhythms = zip(*found, strict=True)
-    names = sorted(set().union(*rhythms))
-    table = np.array([[rhythm.get(name, np.nan) for name in names] for rhythm in rhythms])
-    means = np.ma.masked_invalid(table).mean(axis=0).filled(np.nan)
-    return _StripFindings(
-        _median_of_most(np.array(beats)),
-        Boundaries(*_median_of_most(np.array(boundaries))),
-        dict(zip(names, means, strict=True)),
-    )
-
-
-def _median_of_most(values: np.ndarray) -> np.ndarray:
-    """The median down the first axis, or NaN where most values are."""
-    ordered, known = np.sort(values, axis=0), np.isfinite(values).sum(axis=0, keepdims=True)
-    lower, upper = (np.take_along_axis(ordered, at, 0) for at in ((known - 1) // 2, known // 2))
-    return np.where(2 * known >= len(values), (lower + upper) / 2, np.nan)[0]

@@ -16,6 +16,7 @@ from ..parameters import check_parameters, parameter
 from ..signals.beats import Beats
 from ..signals.corrections import Corrections
 from ..signals.measure import complexes_near, interpolator, windows
+from ..signals.strips import spread
 from .analysis import (
     STEP,
     USUAL,
@@ -23,7 +24,6 @@ from .analysis import (
     EcgAnalysis,
     analyze_recording,
     beat_grid,
-    spread,
 )
 from .coding import judge
 from .leads import (

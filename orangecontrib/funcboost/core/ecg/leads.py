@@ -7,10 +7,10 @@ import numpy as np
 from ..files.recordings.leads import STANDARD_LEADS, standard_name
 from ..files.recordings.reader import Recording
 from ..inputs import Progress, no_progress
+from ..signals.band import filtered_strip
 from ..signals.beats import Beats, find_beats
 from ..signals.corrections import Corrections
 from ..signals.dominant import dominant_beat
-from ..signals.strip import filtered_strip
 from .coding import FAIR, UNUSABLE, judge
 
 RESTING = 30.0  # seconds: a recording that is short enough to be judged as a whole

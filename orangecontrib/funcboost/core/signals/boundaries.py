@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from .band import RATE, samples
 from .dominant import BEFORE, QRS
-from .strip import RATE, samples
 
 QRS_ONSET, QRS_END = 0.04, 0.025  # the slope at which the QRS fades, as a share of its steepest
 T_END, P_EDGE = 0.17, 0.28  # likewise for the last limb of T, and for the limbs of P

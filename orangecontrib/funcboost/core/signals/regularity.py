@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import fft
 
+from .band import RATE, Strip, middle, samples
 from .boundaries import Boundaries, sample_at
 from .dominant import BEFORE, QRS, DominantBeat
-from .strip import RATE, Strip, middle, samples
 
 EARLY = 0.85  # an interval, as a share of the usual one, that makes a beat premature
 ATRIAL_BAND = (3.5, 10.0)  # Hz: flutter and fibrillation

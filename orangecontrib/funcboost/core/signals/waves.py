@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .band import RATE, samples
 from .boundaries import Boundaries, sample_at, vector_speed
 from .dominant import AFTER
-from .strip import RATE, samples
 
 FRONTAL = {"I": 0, "II": 60, "III": 120, "aVR": -150, "aVL": -30, "aVF": 90}  # degrees
 CHEST = ("V1", "V2", "V3", "V4", "V5", "V6")
