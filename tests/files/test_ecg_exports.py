@@ -207,6 +207,7 @@ LISTS = {
     + "".join(f"10:{int(end) // 60:02}:{end % 60:06.3f};{rr}\n" for end, rr in zip(ENDS, RR, strict=True)),
     "with labels": "".join(f"{end}\t{rr / 1000}\tN\n" for end, rr in zip(ENDS, RR, strict=True)),
     "rate of the trace in a title": column(RR, "Sampling rate: 1000 Hz\nRR intervals (ms)\n"),
+    "only the unit": column(RR, "ms\n"),
     "in one row": ",".join(map(str, RR)),
 }  # fmt: skip
 
@@ -216,9 +217,10 @@ def test_lists_of_beats(read, form):
     np.testing.assert_allclose(read(LISTS[form]).intervals, RR / 1000)
 
 
-def test_qt_intervals_alone_are_no_rr_list(read):
-    with pytest.raises(ValueError, match="it has QT interval"):
-        read(column(RR // 2, "QT interval\n"))
+@pytest.mark.parametrize("heading", ["QT interval", "JT interval", "Tpeak (ms)"])
+def test_other_intervals_alone_are_no_rr_list(read, heading):
+    with pytest.raises(ValueError, match="it has QT interval|head the column 'RR'"):
+        read(column(RR // 2, f"{heading}\n"))
 
 
 def test_beats_given_by_sample_number_need_the_rate(read):

@@ -24,7 +24,7 @@ _STANDARD = {name.lower(): name for name in STANDARD_LEADS}
 _ECG = r"ecg|ekg|экг|electrocardiogram"
 _WORD_FOR_LEAD = r"lead|ableitung|d[ée]riva\w+|отведение"
 _LEAD = r"(ml)?i{1,3}|av[rlf]|(mod\.)?v\d?r?(-v\d)?|(mcl|cm|cc|ml)\d?|v[xyz]|di{1,3}"
-_UNTELLING = r"(ch(an(nel)?)?|sig(nal)?|values?|amplitude|voltage|data|raw|d|[mu]v|) ?\d*"
+_UNTELLING = r"(ch(an(nel)?)?|sig(nal)?|values?|amplitude|voltage|data|raw|d|[mu]v|m?s|) ?\d*"
 _OTHER_SIGNAL = (
     r"\b(e[emo]g|eda|gsr|ppg|bvp|pleth\w*|pulse?|resp\w*|breath\w*|atmung|flow|[ans]?i?bp|art|pap"
     r"|cvp|pressure|s[pa]o2|co2|temp\w*|acc\w*|gyr\w*|hr|heart ?rate|marker|event|status"

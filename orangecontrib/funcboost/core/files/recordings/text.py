@@ -118,9 +118,12 @@ class _TextRecording:
             return intervals_between(values, unit, self.rate, self.file)
         if self.listed is None:
             sampled = self.rate or self.stated_rate if self.times is None else self._is_sampled()
-            hinted = not sampled or unit or re.search(RR, self.file.lower())
-            telling = self.ranks[column] > UNTELLING and len(self.ranks) > 1
-            if telling or not (hinted and looks_like_intervals(values)):
+            hinted = not sampled or re.search(RR, self.file.lower())
+            # A heading such as `ST interval` or `Tpeak (ms)` tells of another time than RR.
+            other = unit or "interval" in self.columns.names[column].lower() or len(self.ranks) > 1
+            if (other and self.ranks[column] > UNTELLING) or not (
+                hinted and looks_like_intervals(values)
+            ):
                 return None
         intervals = interval_seconds(values, self.file)
         return with_gaps(intervals, self.times)
