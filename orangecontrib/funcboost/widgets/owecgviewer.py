@@ -10,7 +10,7 @@ from AnyQt.QtWidgets import QComboBox, QLineEdit, QMenu, QScrollBar, QTabBar
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Msg, Output
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from ..adapters.ecg.corrections import recording_key, with_corrections
 from ..adapters.ecg.features import recording_features
@@ -85,7 +85,7 @@ class OWECGViewer(BackgroundWidget):
             "Put the viewer right after Import ECG."
         )
 
-    class Information(BackgroundWidget.Information):
+    class Information(OWWidget.Information):
         foreign_words = Msg("The words of this recording have only the letters {}.")
 
     params: dict = Setting({})
@@ -190,8 +190,9 @@ class OWECGViewer(BackgroundWidget):
 
     @gui.deferred
     def commit(self) -> None:
-        data = self.data and with_corrections(self.data, self.corrections)
-        self.Warning.too_late(shown=data is not self.data and bool(recording_features(data.domain)))
+        data = None if self.data is None else with_corrections(self.data, self.corrections)
+        computed = data is not None and bool(recording_features(data.domain))
+        self.Warning.too_late(shown=computed and data is not self.data)
         self.Outputs.data.send(data)
 
     @property
@@ -232,7 +233,7 @@ class OWECGViewer(BackgroundWidget):
         self.measurements_label.setText(
             "      ".join(f"{m.name} {m.text}".replace(" ", "\xa0") for m in measurements)
         )
-        self.intervals.show_beats(review and review.lead_beats, keep_range=same)
+        self.intervals.show_beats(review.lead_beats if review else None, keep_range=same)
         self._show_corrections()
         self.mark_words(self.words)
         self.show_view(self.view)

@@ -7,7 +7,7 @@ from Orange.base import Model
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Msg, Output
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from ..adapters.report.page import PatientPage
 from ..adapters.report.results import PatientReports
@@ -48,7 +48,7 @@ class OWPatientReport(BackgroundWidget):
     class Warning(BackgroundWidget.Warning):
         unusable = Msg("No result for {}. The page of each says why.")
 
-    class Information(BackgroundWidget.Information):
+    class Information(OWWidget.Information):
         saved = Msg("Saved {}.")
 
     # A place in the list: a name would put a patient's id into the saved workflow.

@@ -195,7 +195,7 @@ class PatientReports:
             patient_variable() if name == names.PATIENT else StringVariable(name)
             for name in texts_by_name
         ]
-        cells = list(texts_by_name.values())
+        cells: list[list] = list(texts_by_name.values())
         if np.isfinite(typicality := [each.typicality for each in self.subjects]).any():
             metas.append(ContinuousVariable("typicality", 3))
             cells.append(typicality)

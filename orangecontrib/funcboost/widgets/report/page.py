@@ -23,6 +23,8 @@ BODY = QRectF((PAGE.width() - SHEET_WIDTH) / 2, 28, SHEET_WIDTH, 169)
 RESULTS_WIDTH, GAP = 152, 3
 FIRST_ROWS, FURTHER_ROWS = 23, 48  # diseases on the first page, and on each further one
 
+UNUSUAL = 0.05  # the typicality below which the page says so
+
 RESEARCH_ONLY = "For research only. This is not a diagnosis, and not a medical device."
 NOT_EXCLUDED = "Conditions that are not listed here are not excluded."
 COHORT_MIX = (
@@ -93,10 +95,9 @@ def _draw_heading(drawing: Drawing, page: PatientPage, number: int) -> None:
         line.adjust(drawing.text(line, quality, color=color) + 2, 0, 0, 0)
     if subject.trained_on:
         drawing.text(line, TRAINED_ON, color=results.POSITIVE)
-    elif subject.typicality >= 0 and not subject.withheld:
+    elif subject.typicality < UNUSUAL and not subject.withheld:
         share = results.percent(subject.typicality)
-        typical = f"Of the training curves, {share} were at least as unusual."
-        drawing.text(line, typical, color=FAINT)
+        drawing.text(line, f"Unusual: only {share} of the training curves lay as far out.")
 
     line = _line(20.3, 5)
     for measurement in review.measurements if review else ():

@@ -97,9 +97,9 @@ def _draw_beat(
     values, leads, grid = beat
     traces = ecg_paper.with_fitting_gain(ecg_paper.median_beats(values, leads, grid, paper))
     along = np.zeros(values.shape) if evidence.along is None else evidence.along.copy()
-    analysis = page.review and page.review.analysis
-    for name, effect in evidence.columns.items() if analysis else ():
-        if stretch := measured_stretch(name, analysis):
+    analysis = page.review.analysis if page.review else None
+    for name, effect in evidence.columns.items():
+        if analysis and (stretch := measured_stretch(name, analysis)):
             lead, start, stop = stretch
             where = np.outer(
                 [lead in ("", each) for each in leads], (grid >= start) & (grid <= stop)

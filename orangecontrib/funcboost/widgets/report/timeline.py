@@ -58,19 +58,26 @@ def draw_timeline(drawing: Drawing, box: QRectF, page: PatientPage) -> None:
     if page.review:  # a gap of a beat or two would look far longer than it is
         lost = page.review.lead_beats.rejected
         chart.fill_spans(drawing, lost[np.diff(lost)[:, 0] > duration / BINS / 4], REJECTED)
-    for disease in _lanes(page) if course else ():
-        title.moveTop(chart.box.bottom() + 1)
-        episodes = course.episodes[disease]
-        color = POSITIVE if len(episodes) else INK
-        used = drawing.text(title, page.reports.title(disease), color=color, bold=True)
-        drawing.text(title.adjusted(used + 2, 0, 0, 0), episodes_text(course, disease))
-        lane = QRectF(inner.left(), title.bottom() + 0.3, inner.width(), LANE - 4.8)
-        chart = Chart(lane, (0, duration), (0, 1))
-        chart.fill_spans(drawing, merged(course.spans, duration / BINS), TRACK)
-        _draw_probabilities(drawing, chart, course, disease)
-        bar = Chart(lane.adjusted(0, 0, 0, 1.3 - lane.height()), chart.across, chart.up)
-        bar.fill_spans(drawing, merged(episodes, duration / BINS), POSITIVE)
+    for disease in _lanes(page):
+        chart = Chart(
+            QRectF(inner.left(), chart.box.bottom() + 4.8, inner.width(), LANE - 4.8),
+            (0, duration),
+            (0, 1),
+        )
+        if course:
+            _draw_lane(drawing, chart, course, disease, page.reports.title(disease))
     chart.draw_x_axis(drawing, as_clock=True)
+
+
+def _draw_lane(drawing: Drawing, chart: Chart, course: Course, disease: int, name: str) -> None:
+    lane, episodes, step = chart.box, course.episodes[disease], chart.across[1] / BINS
+    title = QRectF(lane.left(), lane.top() - 3.8, lane.width(), 3.5)
+    used = drawing.text(title, name, color=POSITIVE if len(episodes) else INK, bold=True)
+    drawing.text(title.adjusted(used + 2, 0, 0, 0), episodes_text(course, disease))
+    chart.fill_spans(drawing, merged(course.spans, step), TRACK)
+    _draw_probabilities(drawing, chart, course, disease)
+    marks = Chart(lane.adjusted(0, 0, 0, 1.3 - lane.height()), chart.across, chart.up)
+    marks.fill_spans(drawing, merged(episodes, step), POSITIVE)
 
 
 def _draw_probabilities(drawing: Drawing, chart: Chart, course: Course, disease: int) -> None:
@@ -87,8 +94,8 @@ def _draw_probabilities(drawing: Drawing, chart: Chart, course: Course, disease:
 def episodes_text(course: Course, disease: int) -> str:
     episodes, share = course.episodes[disease], course.shares[disease]
     if course.of_beats:
-        count = round(share * len(course.spans))
-        return f"{count:,} of the {len(course.spans):,} beats that were read ({share:.0%})."
+        called = round(share * len(course.spans))
+        return f"{called:,} of the {len(course.spans):,} beats that were read ({share:.0%})."
     if not len(episodes):
         return f"No episode that keeps a probability of {BEGINS:.0%}."
     longest = episodes[np.sort(np.argsort(-np.diff(episodes)[:, 0])[:LISTED_EPISODES])]
