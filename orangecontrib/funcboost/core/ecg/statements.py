@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-import pandas as pd
-
 from ..files.tables.cells import MISSING
 from ..files.tables.sheet import read_sheet
 from ..files.tables.table import open_table

@@ -86,7 +86,7 @@ def read_cells(columns: pd.DataFrame, notes: list[str]) -> list[dict[str, bool]]
 
 def _listed(cells: Sequence[str]) -> list[str]:
     """From `AF; HTN`, or from a list or a dictionary as Python prints it."""
-    names = []
+    names: list[str] = []
     for cell in cells:
         printed = re.fullmatch(r"""[\[{](['"].*)?[\]}]""", cell)
         names += re.findall(r"""['"](.+?)['"]""", cell) if printed else re.split("[;|]", cell)
