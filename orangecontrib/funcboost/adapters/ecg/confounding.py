@@ -30,11 +30,11 @@ def recorder_differences(
     results = for_each_recording(marks_of, table[rows], progress) if len(rows) else []
     classes = classes[:, rows[[not isinstance(result, str) for result in results]]]
     marks = np.transpose([result for result in results if not isinstance(result, str)])
-    if not overruled and any(differs_by_class(mark, classes, 3, apart=2.3) for mark in marks):
+    if not overruled and any(differs_by_class(mark, classes, 3, apart=1.6) for mark in marks):
         raise ValueError(
             "The classes' recordings were filtered differently, so a learner would tell the "
             f"recorders apart, not the diagnoses. Use one recorder, or tick '{OVERRULE}'."
         )
-    if any(differs_by_class(mark, classes, 3, apart=1.0) for mark in marks):
+    if any(differs_by_class(mark, classes, 3, apart=0.6) for mark in marks):
         found.append("filtering")
     return found

@@ -7,6 +7,7 @@ from ..inputs import Progress
 from ..signals.corrections import Corrections
 from ..signals.recorder import SAMPLE, filter_marks
 
+FALSE_ALARMS = 0.01
 PER_CLASS = 25  # recordings whose filters are looked at
 
 
@@ -40,17 +41,19 @@ def differs_by_class(
 ) -> bool:
     """Whether some class's values are `ratio` times the others', by more than chance explains.
 
-    The difference must also be `apart` times the spread within the two groups.
+    The difference must surely exceed `apart` times the spread within the two groups.
     """
+    from scipy.special import stdtrit
+
     for members in classes:
         own, rest = (np.log(values[(values > 0) & (members == side)]) for side in (1, 0))
-        if min(len(own), len(rest)) < (3 if apart else 1):
+        freedom = len(own) + len(rest) - 2
+        if not len(own) or not len(rest) or freedom < 1:
             continue
-        variance = (own.var() * len(own) + rest.var() * len(rest)) / max(
-            1, len(own) + len(rest) - 2
-        )
+        spread = np.sqrt((own.var() * len(own) + rest.var() * len(rest)) / freedom)
         error = np.sqrt(1 / len(own) + 1 / len(rest))
-        chance = (2.5 + apart) * error
-        if abs(own.mean() - rest.mean()) > max(np.log(ratio), max(chance, apart) * variance**0.5):
+        # Each class is another chance of a false alarm.
+        least = apart + error * stdtrit(freedom, 1 - FALSE_ALARMS / len(classes))
+        if abs(own.mean() - rest.mean()) > max(np.log(ratio), least * spread):
             return True
     return False

@@ -100,7 +100,7 @@ def motion(complexes: Complexes, unrest: np.ndarray) -> np.ndarray:
         return bumps
     # Where bumps are frequent, others of their shape have hidden real beats.
     bumps |= steps & (uniform_filter1d(1.0 * (bumps & steps), 41, mode="constant") > 1.5 / 41)
-    for start, stop in runs(restless):
+    for start, stop in runs(restless | (running_median(unrest, 15) > RESTLESS)):
         if (bumps | steps)[start:stop].sum() >= max(3, (stop - start) / 10):
             bumps[start:stop] = True
     return bumps
