@@ -124,7 +124,7 @@ def _read_cohort(args: Namespace, ignored: list[Path], store: FileCache) -> EcgC
     reading = args.lead, args.rate, _ProgressLine("Headers"), ignored, columns
     options = {"unit": args.unit} if args.unit else None
     try:
-        return read_cohort([args.folder], args.diagnoses, *reading, options, store)
+        return read_cohort([args.folder], args.diagnoses, *reading, options=options, cache=store)
     except Undecided as question:
         raise ValueError(
             f"{question} The options are --record-column, --patient-column and --diagnosis-columns."
