@@ -6,6 +6,7 @@ from AnyQt.QtCore import QPointF, Qt
 from AnyQt.QtTest import QTest
 from Orange.data import DiscreteVariable, Domain, StringVariable, Table
 from Orange.widgets.tests.base import WidgetTest
+from orangewidget.io import SvgFormat
 
 from orangecontrib.funcboost.adapters.tables import Axis, Layout, curve_columns
 from orangecontrib.funcboost.widgets.owcurveplot import NO_GROUPS, OWCurvePlot
@@ -166,6 +167,12 @@ class TestCurvePlot(Common):
         np.testing.assert_array_equal(mean, [1, 2, 3, np.nan, np.nan, 5, 5, 5])
         self.widget.select_across((6, 0), (6, 9))
         assert len(self.get_output(self.widget.Outputs.selected)) == 1
+
+    def test_the_picture_can_be_saved_for_print(self):
+        self.give(levels())
+        self.widget.grab()
+        SvgFormat.write(str(self.folder / "a.svg"), getattr(self.widget, self.widget.graph_name))
+        assert "&lt;img src=x&gt;" in (self.folder / "a.svg").read_text()
 
     def test_input_removed_during_the_work(self):
         self.send_signal(self.widget.Inputs.data, levels(range(20_000)))

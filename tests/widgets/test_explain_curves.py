@@ -3,6 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
+from AnyQt.QtCore import Qt
 from Orange.classification import KNNLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.widgets.tests.base import WidgetTest
@@ -10,10 +11,11 @@ from Orange.widgets.tests.base import WidgetTest
 from orangecontrib.funcboost.adapters.curves.groups import span_text
 from orangecontrib.funcboost.adapters.learners import (
     FunctionalAdaBoostLearner,
+    FunctionalL2BoostLearner,
     FunctionalLogitBoostLearner,
     KernelNeighborsLearner,
 )
-from orangecontrib.funcboost.adapters.tables import curve_columns
+from orangecontrib.funcboost.adapters.tables import Axis, curve_columns
 from orangecontrib.funcboost.widgets.owexplain import OWExplainCurves
 
 MISLABELLED = 7
@@ -106,6 +108,50 @@ class TestExplainCurves(WidgetTest):
             selected = self.output("selected")
             assert data.ids[30] in selected.ids and len(selected) <= 8
             assert (selected.get_column("typicality") < 0.05).all()
+            self.widget.curve_list.sortByColumn(0, Qt.DescendingOrder)
+            self.widget.curve_list.selectRow(0)
+            assert self.output("selected").ids.tolist() == [data.ids[-1]]
+
+    def test_each_diagnosis_is_shown_on_all_twelve_leads_in_ms_and_mv(self):
+        leads = ["I", "II", "III", "aVR", "aVL", "aVF", "V1", "V2", "V3", "V4", "V5", "V6"]
+        X = np.random.default_rng(0).normal(size=(80, 12, 20))
+        Y = np.column_stack([np.arange(80) % 2, np.arange(80) % 8 < 3])
+        X[:, 2, 4:8] += 3 * Y[:, :1]
+        X[:, 6, 12:16] += 3 * Y[:, 1:]
+        X[5, 0] = np.nan
+        columns = curve_columns(np.arange(20) / 100, leads, Axis("Time", "s", value_unit="mV"))
+        targets = [DiscreteVariable(name, ("no", "yes")) for name in ("MI", "block")]
+        data = Table.from_numpy(Domain(columns, targets), X.reshape(80, -1), Y)
+        assert (
+            self.explain(FunctionalLogitBoostLearner(quick=True)(data), data)[0]["channel"] == "III"
+        )
+        self.widget.target_choice.choose("block")
+        start, stop, _ = self.output("stretches").X[0]
+        assert start < 0.135 < stop
+        assert (
+            self.widget.stretch_list.table()[1][0] == f"V1: {1000 * start:g} to {1000 * stop:g} ms"
+        )
+        panels = self.widget.plot.panels
+        assert len(panels) == 12 and panels[2].getAxis("bottom").labelText == "ms"
+        assert panels[0].getAxis("left").labelText == "Value (mV)"
+        self.send_signal(self.widget.Inputs.curve, data[5:6])
+        assert self.output("stretches") and "probability of block" in self.widget.caption.text()
+        assert self.listed_terms_add_up() and len(self.output("similar")) == 5
+
+    def test_a_quantity_adds_up_to_its_prediction(self):
+        y = DATA.X[:, 60:70].mean(axis=1)
+        data = Table.from_numpy(
+            Domain(DATA.domain.attributes, ContinuousVariable("fat")), DATA.X, y
+        )
+        model = FunctionalL2BoostLearner(quick=True)(data)
+        start, stop, _ = self.explain(model, data).X[0]
+        assert (
+            start < 65 < stop and np.corrcoef(self.listed("Predicted").astype(float), y)[0, 1] > 0.8
+        )
+        self.widget.curve_list.selectRow(1)
+        assert self.output("similar") and self.listed_terms_add_up()
+        total = float(self.widget.stretch_list.table()[-1][2])
+        assert total == pytest.approx(model(data)[1], rel=0.01)
 
     def test_the_leading_stretch_is_where_the_classes_differ(self):
         for model in self.adaboost, self.logitboost:

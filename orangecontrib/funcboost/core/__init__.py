@@ -21,6 +21,7 @@ __all__, __getattr__, __dir__ = lazy_exports(
         "curves.transform": "CurveTransform",
         "curves.differences": "difference_p_values",
         "boosting.explain": "importance contributions stretches",
+        "boosting.held_out": "held_out_importance",
         # ECGs
         "files.recordings.reader": "read_ecg open_ecg Recording",
         "files.ecg_folder": "SIMULATED",

@@ -83,7 +83,7 @@ class OWCurvePlot(BackgroundWidget):
     priority = 20
     keywords = "curves, spectra, line plot, functional boxplot, depth, outliers, derivative"
 
-    graph_name = "plot.plotItem"
+    graph_name = "plot"
 
     class Inputs:
         data = Input("Data", Table, default=True)

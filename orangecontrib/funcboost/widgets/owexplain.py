@@ -2,6 +2,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from AnyQt.QtCore import QItemSelection, QItemSelectionModel, QSize, Qt
 from AnyQt.QtWidgets import QTableView, QWidget
 from Orange.base import Model
@@ -53,7 +54,7 @@ class OWExplainCurves(BackgroundWidget):
     priority = 100
     keywords = "importance, wavelengths, leads, interpret, contributions, mislabelled, typicality"
 
-    graph_name = "plot.sheet"
+    graph_name = "plot"
 
     class Inputs:
         model = Input("Model", Model)
@@ -246,11 +247,19 @@ class OWExplainCurves(BackgroundWidget):
             self.report_table("Hardest curves", self.curve_list.table()[:11], header_rows=1)
 
 
+class _ListModel(RowsModel):
+    def sortColumnData(self, column: int) -> np.ndarray:
+        """Numbers sort as numbers, and empty cells last."""
+        cells = pd.Series([row[column] for row in self])
+        numbers = pd.to_numeric(cells, errors="coerce")
+        return (numbers if (numbers.notna() | (cells == "")).all() else cells).to_numpy()
+
+
 class _List(QTableView):
     def __init__(self, parent: QWidget, widest: int):
         super().__init__(showGrid=False, alternatingRowColors=True, wordWrap=False)
         self.setHorizontalHeader(HeaderView(Qt.Horizontal))  # Qt's own visits every selected row
-        self.setModel(RowsModel(parent=self))
+        self.setModel(_ListModel(parent=self))
         self.setSelectionBehavior(QTableView.SelectRows)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().lineSpacing() + 6)

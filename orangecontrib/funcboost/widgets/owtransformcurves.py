@@ -55,7 +55,7 @@ class OWTransformCurves(BackgroundWidget):
         "warp, fourier, fpca, pace, sparse"
     )
 
-    graph_name = "after.plotItem"
+    graph_name = "after"
 
     class Inputs:
         data = Input("Data", Table)

@@ -129,14 +129,15 @@ class Appraisal:
         """Headings, row numbers and cells for a list of the curves, the hardest first."""
         data, held = self.data, self.held
         name = next((var for var in data.domain.metas if var.is_string), None)
-        columns = {"Curve": data.get_column(name).tolist() if name else range(1, len(data) + 1)}
+        labels = data.get_column(name) if name else range(1, len(data) + 1)
+        columns = {"Curve": list(map(str, labels))}
         if not np.isnan(held.truth).all():
             columns["True"] = self.described(held.truth)
         columns["Predicted"] = self.described(held.estimates, predicted=True)
         first = np.zeros(len(data))
         if output is not None and self.model.diagnoses:
             first = held.estimates[:, output]
-            columns["Probability"] = _decimals(first, 2)
+            columns["Probability"] = _decimals(first.clip(0.001, 0.999), 3)  # none is certain
         if self.hardness is not None:
             first = self.hardness
             columns["Hardness"] = _decimals(first, 2)

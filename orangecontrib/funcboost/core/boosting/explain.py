@@ -19,7 +19,8 @@ from ..curves.views import CurveSample
 
 ROWS = 300  # curves that importance is averaged over
 LEAST_SEPARATION = 0.02  # so that a window with no telling point shares its term evenly
-LEVEL = 0.2  # a stretch is where importance exceeds this share of its peak
+# A stretch is where importance exceeds these shares of its peak in the channel, and in all.
+LEVEL, LEVEL_OF_ALL = 1 / 3, 0.15
 LEAST_SHARE = 0.02
 SIMILAR_VIEWS = 6  # pairs of channel and derivative that curves are compared in
 
@@ -117,7 +118,8 @@ def stretches(importance: np.ndarray, grid: ArrayLike) -> list[Stretch]:
     smooth = ndimage.uniform_filter1d(importance.sum(axis=1), width, mode="nearest")
     found = []
     for channel, line in enumerate(smooth):
-        high = np.flatnonzero(np.abs(line) > LEVEL * np.abs(smooth).max())
+        level = max(LEVEL * np.abs(line).max(), LEVEL_OF_ALL * np.abs(smooth).max())
+        high = np.flatnonzero(np.abs(line) > level)
         # A peak shows in its slopes and not at its top, so a short dip does not end a stretch.
         ends = (np.diff(high) > width) | (np.diff(np.sign(line[high])) != 0)
         for run in np.split(high, np.flatnonzero(ends) + 1) if len(high) else ():

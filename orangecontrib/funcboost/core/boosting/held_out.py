@@ -101,8 +101,9 @@ def held_out_importance(
 
 
 def kept_folds(model: Any) -> list[Fold]:
-    """Those of the fit itself, where the model has kept them."""
-    return [Fold(*fold) for fold in getattr(model, "held_out_models", list)()]
+    """Those of the fit itself, where the model has kept them. One alone is too few."""
+    folds = [Fold(*fold) for fold in getattr(model, "held_out_models", list)()]
+    return folds if len(folds) > 1 else []
 
 
 def refitted_folds(

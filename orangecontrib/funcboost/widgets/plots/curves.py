@@ -14,6 +14,7 @@ from .style import (
     StyledPlot,
     class_color,
     class_line,
+    text_color,
     value_colors,
 )
 
@@ -97,6 +98,8 @@ class CurvePanel(Panel):
 
     def add_stretch(self, start: float, stop: float, color: Color, alpha: int, tip: str) -> None:
         """A stretch of the axis, shaded from top to bottom."""
+        if sum(text_color(self)) > 384:  # a bright band would glare in a dark theme
+            alpha = alpha * 3 // 5
         pen, brush = pg.mkPen(*color, alpha), pg.mkBrush(*color, alpha)
         item = pg.LinearRegionItem((start, stop), movable=False, pen=pen, brush=brush)
         item.setToolTip(tip)

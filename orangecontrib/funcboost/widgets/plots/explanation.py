@@ -19,7 +19,7 @@ MOST_PANELS = 24
 
 
 class ExplanationPlot(GraphicsView):
-    """All panels are in one item, `sheet`, so that a saved image or a report has them all."""
+    """A panel for each channel on show, with one legend for all."""
 
     def __init__(self, parent: QWidget):
         super().__init__(parent)
@@ -154,6 +154,7 @@ class ExplanationPlot(GraphicsView):
             strip.add_band(grid, folds.min(axis=0), folds.max(axis=0), GREY, 70)
             strip.add_curves(grid, 100 * importance.places[channel].sum(axis=0), text_color(self))
             strip.set_y_axis("Importance", "%")
+            strip.setYRange(0, 100 * importance.by_fold.sum(axis=2).max())
             self.key.set_entries([*self.key.entries, ("range of the folds", GREY, None)])
         strip.setXRange(grid[0], grid[-1], padding=0.01)
 
@@ -164,6 +165,6 @@ def _add_bands(panel: CurvePanel, stretches: list, channel: int, data: CurveGrou
     for each in stretches:
         if each.channel == channel:
             color = EVIDENCE_FOR if each.share > 0 else EVIDENCE_AGAINST
-            alpha = 25 + int(85 * abs(each.share / stretches[0].share))
+            alpha = 30 + int(60 * abs(each.share / stretches[0].share))
             tip = f"{span_text(each.start, each.stop, data.grid, data.axis.unit)}: {each.share:.0%}"
             panel.add_stretch(each.start - margin, each.stop + margin, color, alpha, plain(tip))
