@@ -121,11 +121,17 @@ class CurvePanel(Panel):
         self.set_y_axis(data.value_title(channel), data.axis.value_unit)
 
     def show_groups(
-        self, data: CurveGroups | None, channel: int = 0, curves: bool = True, faint: bool = False
+        self,
+        data: CurveGroups | None,
+        channel: int = 0,
+        curves: bool = True,
+        faint: bool = False,
+        share: float = 1,
     ) -> np.ndarray:
         """Each class's mean, over its curves or its range. Returns the rows that are drawn.
 
-        `faint` makes a background for curves that are added afterwards.
+        `faint` makes a background for curves that are added afterwards. A preview may ask for a
+        `share` of the usual number of curves.
         """
         if data is None or not data.groups:
             self.reset()
@@ -133,7 +139,7 @@ class CurvePanel(Panel):
         self.start(data, channel)
         grid, total = data.grid, sum(len(group.rows) for group in data.groups)
         groups = data.groups[: MOST_GROUPS if curves else MOST_NAMED]
-        shown = [drawable(group.rows, data, len(group.rows) / total) for group in groups]
+        shown = [drawable(group.rows, data, share * len(group.rows) / total) for group in groups]
         count = sum(map(len, shown))
         alpha = int(np.clip(700 / np.sqrt(count), 40, 150) / (2.5 if faint else 1))
         for group, rows in zip(groups, shown, strict=True):
