@@ -25,7 +25,7 @@ WAVES = {
     "T": (0.26, 0.036, 0.2, 0.13, 0.1),
 }
 # What a disease at its fullest adds to the waves.
-CHANGES = {
+CHANGES: dict[str, dict[str, tuple[float, ...]]] = {
     "inferior infarction": {
         "Q": (0.004, 0.004, 0.05, -0.4, 0),
         "R": (0, 0, 0, -0.35, 0),

@@ -26,7 +26,7 @@ class DominantBeat(NamedTuple):
     def is_heartbeat(self) -> bool:
         """Whether many of the beats are alike, with a rest between them that hum lacks."""
         speed = np.linalg.norm(np.diff(self.median), axis=0)
-        return np.mean(self.likeness > 0.85) > 0.4 and speed.max() > 6 * middle(speed)
+        return bool(np.mean(self.likeness > 0.85) > 0.4 and speed.max() > 6 * middle(speed))
 
 
 def dominant_beat(strip: Strip, times: np.ndarray) -> DominantBeat:
