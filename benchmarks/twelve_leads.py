@@ -4,17 +4,19 @@ With FUNCBOOST_PTBXL set to all of PTB-XL, it takes a few minutes.
 """
 
 import os
-from functools import partial
+import resource
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from common import DATA, print_table
 
-from orangecontrib.funcboost.core.ecg.analysis import analyze_ecg, analyze_recording
-from orangecontrib.funcboost.core.ecg.batch import Source, process_sources
+from orangecontrib.funcboost.adapters import cohort_table, heartbeat_table, measurement_table
+from orangecontrib.funcboost.adapters.ecg.tables import texts
+from orangecontrib.funcboost.core import Selection, analyze_ecg, read_cohort
 
 PTBXL = Path(os.environ.get("FUNCBOOST_PTBXL", DATA / "ptbxl"))
+RHYTHMS = {"SR": "Sinus rhythm", "AFIB": "Atrial fibrillation"}
 AXES = {
     "ALAD": "Abnormal left",
     "LAD": "Left",
@@ -36,31 +38,27 @@ def interval_errors():
 
 
 def ptbxl():
-    sheet = pd.read_csv(PTBXL / "ptbxl_database.csv")
-    sheet.index = [str(PTBXL / f"{name}.hea") for name in sheet.filename_lr]
-    sources = [Source(path) for path in sheet.index if os.path.exists(path)]
-    results = process_sources(partial(analyze_recording, leads=None), sources, 10)
-    found = {
-        source.path: [result.measurements[name] for name in ("QRS axis", "PR")]
-        for source, result in results
-        if not isinstance(result, str)
-    }
-    print(f"Usable: {len(found):,} of {len(sources):,}\n")
-    measured = pd.DataFrame.from_dict(found, "index", columns=["axis", "PR"]).join(sheet)
-    measured = measured[measured.strat_fold < 10]
+    cohort = cohort_table(read_cohort([PTBXL]), Selection("all statements"))
+    beats = heartbeat_table(cohort)
+    data = measurement_table(beats)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts kB
+    tables = (beats.X.nbytes + data.X.nbytes) / 2**20
+    print(f"Usable: {len(data):,} of {len(cohort):,}")
+    print(f"Peak memory: {peak:.0f} MB, of which the two tables take {tables:.0f}\n")
+    measured = pd.DataFrame({name: data.get_column(name) for name in ("QRS axis", "PR", *RHYTHMS)})
+    measured["report"] = texts(data, "heart_axis")
+    measured = measured[np.array(texts(data, "strat_fold")) != "10"]
     rows = []
     for code, name in AXES.items():
-        axes = measured.axis[measured.heart_axis == code].dropna()
+        axes = measured["QRS axis"][measured.report == code].dropna()
         if len(axes):
             quantiles = np.quantile((axes + 135) % 360 - 135, [0.5, 0.05, 0.95])
             rows.append([name, f"{len(axes):,}", *(f"{value:.0f}" for value in quantiles)])
     print_table(["Axis in the report", "ECGs", "Median", "5%", "95%"], rows)
-    rhythms = {"Sinus rhythm": "'SR'", "Atrial fibrillation": "'AFIB'"}
-    shares = {
-        name: measured.PR[measured.scp_codes.str.contains(code)].notna().mean()
-        for name, code in rhythms.items()
-    }
-    print_table(["Rhythm", "Has a PR"], [(name, f"{share:.1%}") for name, share in shares.items()])
+    shares = (measured.PR[measured[code] == 1].notna().mean() for code in RHYTHMS)
+    print_table(
+        ["Rhythm", "Has a PR"], zip(RHYTHMS.values(), map("{:.1%}".format, shares), strict=True)
+    )
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import numpy as np
 from Orange.data import ContinuousVariable, Table
 
 from ...core.ecg import columns as names
+from ...core.ecg.analysis import EcgAnalysis
 from ...core.ecg.coding import UNUSABLE
 from ...core.ecg.columns import Column
 from ...core.ecg.heartbeats import INTERVAL_NAMES, BeatCurves, BeatCutter
@@ -112,10 +113,7 @@ class BeatReader(Stored):
     def read(self, table: Table, progress: Progress = no_progress) -> list[BeatCurves | str]:
         """Each row's beats, or the reason why it has none."""
         if self.cutter.analyzes:
-            keep = self.cutter.median_of
-            return read_analyses(
-                table, self.leads, progress, self.trained_lead, keep, self.first_strips
-            )
+            return self._read_medians(table, progress)
         size = 0
 
         def counted(beats: BeatCurves) -> BeatCurves:
@@ -129,6 +127,20 @@ class BeatReader(Stored):
 
         work = partial(self.cutter.cut, leads=self.leads)
         return for_each_recording(work, table, progress, self.trained_lead, counted)
+
+    def _read_medians(self, table: Table, progress: Progress) -> list[BeatCurves | str]:
+        # One block goes back to the system afterwards, which thousands of small arrays do not.
+        shape = len(table), 1, max(1, len(self.leads)), len(self.cutter.grid)
+        slots = iter(np.empty(shape, np.float32))
+
+        def keep(analysis: EcgAnalysis) -> BeatCurves:
+            beats, slot = self.cutter.median_of(analysis), next(slots)
+            slot[:] = beats.curves
+            return beats._replace(curves=slot)
+
+        return read_analyses(
+            table, self.leads, progress, self.trained_lead, keep, self.first_strips
+        )
 
 
 def _quality(result: BeatCurves | str) -> Quality:

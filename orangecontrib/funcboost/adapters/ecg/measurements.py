@@ -72,7 +72,8 @@ def measurement_tables(
     replaced = {var.name for var in new}
     kept = [i for i, var in enumerate(table.domain.attributes) if var.name not in replaced]
     features = [table.domain.attributes[index] for index in kept] + new
-    joined, old = np.empty((len(rows.usable), len(features))), table.to_dense().X
+    old = table.to_dense().X if table.is_sparse() else table.X
+    joined = np.empty((len(rows.usable), len(features)))
     for row, origin in zip(joined, rows.usable, strict=True):  # by rows, to make no second copy
         row[: len(kept)], row[len(kept) :] = old[origin, kept], values[origin]
     metas = [remark.take(rows.usable) for remark in rows.remarks]

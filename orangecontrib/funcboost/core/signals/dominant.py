@@ -69,9 +69,7 @@ def _align(signals: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.nda
     shifted = sliding_window_view(slopes, 2 * QRS + 1, axis=2)[..., ::3].transpose(0, 2, 1, 3)
     shifted = shifted.copy().reshape(len(centers), 2 * SHIFT + 1, -1)
     shifted /= np.sqrt(np.einsum("bsv,bsv->bs", shifted, shifted))[:, :, None] + 1e-9
-    correlations = (
-        shifted @ shifted[:, SHIFT].T
-    )  # beat by shift by the beat that it is held against
+    correlations = shifted @ shifted[:, SHIFT].T  # beats by shifts by unshifted beats
     best = correlations.max(axis=1)
     # Extra beats come early, so in bigeminy the time before each beat decides.
     waits = np.diff(centers, prepend=centers[0] - np.ptp(centers) / len(centers))
