@@ -27,9 +27,9 @@ def cross_validate(trial, estimator, X, y, groups=None):
         if isinstance(model, RegularizedNB):
             rows = dict(zip(model.classes_, model.weights_, strict=True))
             used = [set(np.flatnonzero(rows.get(index, []))) for index in range(classes)]
-        chances = np.zeros((len(test), classes))
-        chances[:, model.classes_] = model.predict_proba(X[test])
-        return chances, used
+        probabilities = np.zeros((len(test), classes))
+        probabilities[:, model.classes_] = model.predict_proba(X[test])
+        return probabilities, used
 
     return trial.run(fit_predict)
 

@@ -20,11 +20,11 @@ from orangecontrib.funcboost.core import RegularizedNB, find_beats, read_ecg
 from orangecontrib.funcboost.core.ecg.coding import Coded, Coding
 from orangecontrib.funcboost.core.roles import healthy_class
 from orangecontrib.funcboost.core.validation.diagnostic import Trial
-from orangecontrib.funcboost.core.validation.scores import EVERYONE, HEALTHY
 from orangecontrib.funcboost.core.validation.folds import patient_folds
+from orangecontrib.funcboost.core.validation.scores import EVERYONE, HEALTHY
 
 AF = "atrial fibrillation"
-REPEATS = 10
+REPEATS = 5
 CODINGS = {
     "defaults": ("spread", "auto"),
     "all words": ("whole", "auto"),
@@ -97,25 +97,6 @@ def fibrillation():
     )
 
 
-def halves():
-    """Trained on whole records, and used on other patients' records and their first halves."""
-    files, labels = af_and_normal()
-    folds, found = patient_folds(labels), {whole: [], first_half: []}
-    for fold in range(folds.max() + 1):
-        X, usable = counts(list(map(whole, files[folds != fold])), "whole")
-        model = RegularizedNB().fit(X, labels[folds != fold][usable])
-        for code, pairs in found.items():
-            X, usable = counts(list(map(code, files[folds == fold])), "whole")
-            pairs.append([labels[folds == fold][usable], model.predict_proba(X)[:, 1]])
-    lines = []
-    for name, pairs in zip(("whole records", "first halves"), found.values(), strict=True):
-        y, chances = np.hstack(pairs)
-        right = (chances > 0.5) == y
-        shares = (f"{right[y == label].mean():.0%}" for label in (1, 0))
-        lines.append([name, f"{roc_auc_score(y, chances):.3f}", *shares])
-    print_table(["Used on", "AUC", "Sensitivity at 0.5", "Specificity at 0.5"], lines)
-
-
 def controls():
     """Tasks with nothing to learn, each drawn several times."""
     files, labels = af_and_normal()
@@ -162,7 +143,7 @@ def full_table(name):
         scoring=lambda model, X, y: -brier(model, X, y),
         cv=GroupKFold(3),
     )
-    models = {title: m for title, m in variants(healthy) if len(classes) > 2 or m.gamma == 0}
+    models = dict(variants(healthy))
     models |= {"MultinomialNB": MultinomialNB(), "Logistic regression": logistic}
     outcomes = {
         title: cross_validate(trial, m, X, y, patients[usable]) for title, m in models.items()
@@ -178,7 +159,7 @@ def full_table(name):
     print_table(["Model", *header, "Log loss"], lines)
     by_disease = [
         [classes[f.disease], f.against, "{} / {}".format(*f.patients), auc_text(f), *rates(f)]
-        for f in outcomes.get("Poisson L1 + MR", outcomes["Poisson L1"]).findings
+        for f in outcomes["Poisson L1 + MR"].findings
         if f.disease is not None and not np.isnan(f.auc.value)
     ]
     print_table(["Disease", "Against", "Patients", "AUC", "Sensitivity", "Specificity"], by_disease)
@@ -190,7 +171,7 @@ def brier(model, X, y):
 
 
 if __name__ == "__main__":
-    tasks = {"fibrillation": fibrillation, "halves": halves, "controls": controls}
-    for part in sys.argv[1:] or [*tasks, "af2017", "qtdb", "rr"]:
+    tasks = {"fibrillation": fibrillation, "controls": controls}
+    for part in sys.argv[1:] or [*tasks, "af2017", "qtdb"]:
         print(f"## {part}\n")
         tasks[part]() if part in tasks else full_table(part)

@@ -14,13 +14,18 @@ TRAINING = 2200  # about 400 healthy and 100 with each disease; as many again ar
 def measure(model, seed):
     X, y, informative = simulate_counts(healthy=800, ill=200, seed=seed)
     model.fit(X[:TRAINING], y[:TRAINING])
-    chances, y = model.predict_proba(X[TRAINING:]), y[TRAINING:]
+    probabilities, y = model.predict_proba(X[TRAINING:]), y[TRAINING:]
     pairs = [(d, np.isin(y, (0, d))) for d in model.classes_[1:]]
     used = model.coef_ != 0
     return [
-        np.mean([roc_auc_score(y[two], chances[two, d] / chances[two, 0]) for d, two in pairs]),
-        np.mean([roc_auc_score(y == d, chances[:, d]) for d, _ in pairs]),
-        log_loss(y, chances),
+        np.mean(
+            [
+                roc_auc_score(y[two], probabilities[two, d] / probabilities[two, 0])
+                for d, two in pairs
+            ]
+        ),
+        np.mean([roc_auc_score(y == d, probabilities[:, d]) for d, _ in pairs]),
+        log_loss(y, probabilities),
         used.sum(axis=1).mean(),
         (used & informative).sum(axis=1).mean(),
     ]
