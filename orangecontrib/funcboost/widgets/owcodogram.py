@@ -1,3 +1,4 @@
+from AnyQt.QtCore import QSignalBlocker
 from AnyQt.QtWidgets import QComboBox
 from Orange.data import Table
 from Orange.widgets import gui
@@ -73,14 +74,17 @@ class OWCodogram(FeaturesWidget):
         self.form.form.insertRow(0, "Letters from:", self.source_combo)
         gui.vBox(self.controlArea, "Coding").layout().addWidget(self.form)
         self.summary_label = text_label(gui.vBox(self.controlArea, "Result"))
+        self.summary_label.setWordWrap(False)
         self.controlArea.layout().addWidget(self.reasons, stretch=100)
         gui.rubber(self.controlArea)
         self.on_done(None)
 
     @classmethod
     def migrate_settings(cls, settings: dict, version: int) -> None:
-        if version < 2 and "savedWidgetGeometry" in settings:
-            settings["any_recorders"] = True  # version 0.1 only warned
+        if version < 2 and "controlAreaVisible" in settings:  # a workflow, which must still run
+            settings["any_recorders"] = True
+        elif version == 1:  # the defaults that Orange remembered
+            settings.pop("params", None)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
@@ -88,7 +92,7 @@ class OWCodogram(FeaturesWidget):
         self.counted = bool(data and saved_coding(data))
         self.source_combo.clear()
         if self.counted:
-            self.source_combo.addItem("Counts made by funcboost encode", "")
+            self.source_combo.addItem("The counts in the table", "")
         elif data:
             if has_recordings(data.domain):
                 self.source_combo.addItem("The recordings", "")
@@ -121,6 +125,9 @@ class OWCodogram(FeaturesWidget):
         self.Warning.length_shows(shown=bool(data) and coding.rows == "whole")
         few = bool(data) and not self.params["words"] and (coding.words or FEW_WORDS) < FEW_WORDS
         self.Warning.few_words(coding.words, shown=few)
+        if data and coding.words:
+            with QSignalBlocker(spin := self.form.controls["words"].spin):  # the automatic number
+                spin.setValue(coding.words)
         self.summary_label.setText(
             f"Rows: {len(data):,}\nWords a row: {coding.words or 'all'}\n"
             f"Features: {len(data.domain.attributes):,} "
