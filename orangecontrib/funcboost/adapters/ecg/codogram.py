@@ -10,16 +10,9 @@ from ...core.ecg.coding import Coded, Coding
 from ...core.ecg.columns import Column
 from ...core.inputs import Progress, no_progress, part_of
 from .features import Derived, sort_out
+from .stored_counts import recorded_coding, stored_counts
 from .tables import derived_table, texts
-from .word_counter import (
-    START,
-    STOP,
-    WordCounter,
-    code_rows,
-    recorded_coding,
-    stored_counts,
-    word_counter,
-)
+from .word_counter import START, STOP, WordCounter, code_rows, word_counter
 
 MAX_CELLS = 200_000_000
 

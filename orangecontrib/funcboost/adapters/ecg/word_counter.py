@@ -1,7 +1,7 @@
 """Word counts as features that a model computes by itself from new recordings."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,8 +9,7 @@ from Orange.data import ContinuousVariable, Domain, Table, Variable
 
 from ...core.ecg import columns as names
 from ...core.ecg.batch import corrected_beats
-from ...core.ecg.coding import ALPHABETS, UNUSABLE, Coded, Coding, Counts
-from ...core.ecg.codogram import all_words
+from ...core.ecg.coding import UNUSABLE, Coded, Coding, Counts
 from ...core.ecg.timeline import Timeline
 from ...core.inputs import Progress, no_progress, part_of
 from ...core.roles import healthy_class
@@ -20,6 +19,7 @@ from ..origins import origin, shared_step
 from ..tables import Mismatch
 from .features import Quality, RecordingFeature, stated_quality
 from .reading import for_each_recording
+from .stored_counts import record_coding, recorded_coding, stored_counts
 from .tables import common_lead, has_recordings, numbers, texts
 
 if TYPE_CHECKING:
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 START, STOP = "window start", "window end"  # metas, in seconds
 BATCH_CELLS = 5_000_000  # of the windows that a model gets at once
-_WORD = "word"  # in the attributes of each word's variable; the first also has the coding's fields
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class WordCounter(Stored):
 
     @property
     def words(self) -> list[str]:
-        return all_words(self.coding.letters, self.coding.length)
+        return self.coding.all_words
 
     def variables(self, beside: Domain) -> list[Variable]:
         """The features, for a table that also has the targets and metas of `beside`."""
@@ -54,9 +53,7 @@ class WordCounter(Stored):
         for index, word in enumerate(self.words):
             name = f"{word} (word)" if word in taken else word  # CAD and BBB are diagnoses too
             variables.append(as_count(ContinuousVariable(name, 0, RecordingFeature(self, index))))
-            variables[-1].attributes[_WORD] = word
-        recorded = asdict(self.coding).items()
-        variables[0].attributes.update((key, value) for key, value in recorded if value is not None)
+        record_coding(variables, self.coding)
         return variables
 
     def __call__(self, table: Table) -> np.ndarray:
@@ -195,7 +192,9 @@ def word_of(variable: Variable) -> str | None:
     """The word that a model's feature counts, if it counts one."""
     source = origin(variable)
     counter = shared_step(source)
-    return counter.words[source.compute_value.index] if isinstance(counter, WordCounter) else None
+    if not isinstance(counter, WordCounter):
+        return None
+    return counter.words[source.compute_value.index]
 
 
 def code_rows(
@@ -206,41 +205,3 @@ def code_rows(
         return [Coded.of_text(text) for text in texts(table, column)]
     found = for_each_recording(corrected_beats, table, progress, lead, Coded.of_beats)
     return [Coded({}, UNUSABLE, each) if isinstance(each, str) else each for each in found]
-
-
-def recorded_coding(table: Table) -> Coding | None:
-    """How a table's word counts were made, also if it was saved and opened again."""
-    words = _word_columns(table.domain)
-    for var in table.domain.attributes:
-        if _WORD in var.attributes and "alphabet" in var.attributes:
-            given = [field.name for field in fields(Coding) if field.name in var.attributes]
-            coding = Coding(**{name: var.attributes[name] for name in given})
-            return coding if _has_all(words, coding) else None
-    return _coding_of_old_table(table, words)
-
-
-def _coding_of_old_table(table: Table, words: dict[str, int]) -> Coding | None:
-    """Version 0.1 recorded none, but its columns and its rows' totals leave no doubt."""
-    codings = (Coding(length=n, alphabet=name) for name in ALPHABETS for n in range(5, 0, -1))
-    complete = (coding for coding in codings if _has_all(words, coding))
-    if not len(table) or (coding := next(complete, None)) is None:
-        return None
-    totals = np.unique(stored_counts(table, coding).sum(axis=1))
-    if len(totals) > 1 or not totals[0] >= 1:
-        return replace(coding, rows="whole")
-    rows = "windows" if names.WINDOW in table.domain else "equal"
-    return replace(coding, rows=rows, words=int(totals[0]))
-
-
-def _has_all(words: dict[str, int], coding: Coding) -> bool:
-    return len(words) >= coding.width and words.keys() >= set(WordCounter(coding).words)
-
-
-def stored_counts(table: Table, coding: Coding) -> np.ndarray:
-    columns = _word_columns(table.domain)
-    return table.to_dense().X[:, [columns[word] for word in WordCounter(coding).words]]
-
-
-def _word_columns(domain: Domain) -> dict[str, int]:
-    numeric = ((index, var) for index, var in enumerate(domain.attributes) if var.is_continuous)
-    return {str(var.attributes.get(_WORD, var.name)): index for index, var in numeric}

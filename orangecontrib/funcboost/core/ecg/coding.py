@@ -12,7 +12,15 @@ from ..files.recordings.reader import read_ecg
 from ..inputs import Progress, no_progress
 from ..parameters import check_parameters, parameter
 from ..signals.beats import Beats, common_length, stretches_of
-from .codogram import INTERVALS_ONLY, USPENSKIY, alphabet_of, codogram, usual_alphabet, words_in
+from .codogram import (
+    INTERVALS_ONLY,
+    USPENSKIY,
+    all_words,
+    alphabet_of,
+    codogram,
+    usual_alphabet,
+    words_in,
+)
 
 GOOD, FAIR, UNUSABLE = VERDICTS = ("good", "fair", "unusable")
 STANDARD_WORDS = 597  # the trigrams of Uspenskiy's 601 beats
@@ -37,14 +45,26 @@ def judge(beats: Beats) -> tuple[str, str]:
 
 
 class Coded(NamedTuple):
-    """All that counting needs of a recording, so that its beats are found only once."""
+    """All that counting needs of a recording, so that its beats are found only once.
 
-    codograms: dict[str, str]  # by alphabet
+    Parameters
+    ----------
+    codograms : dict
+        The text in each alphabet that can spell the recording.
+    verdict, reason : str
+        "good", "fair" or "unusable", and the reason for any but the first.
+    beats, heart_rate : float
+        How many beats it has, and how many a minute.
+    spans : ndarray
+        The start and stop of each letter's interval, in seconds.
+    """
+
+    codograms: dict[str, str]
     verdict: str
     reason: str = ""
     beats: float = np.nan
     heart_rate: float = np.nan
-    spans: np.ndarray = np.empty((0, 2))  # start and stop of each letter's interval, in seconds
+    spans: np.ndarray = np.empty((0, 2))
 
     @classmethod
     def of_beats(cls, beats: Beats) -> "Coded":
@@ -52,7 +72,7 @@ class Coded(NamedTuple):
         alphabets = {usual_alphabet(beats), INTERVALS_ONLY}
         codograms = {alphabet: codogram(beats, alphabet) for alphabet in alphabets}
         lettered = np.flatnonzero(beats.linked[1:] & beats.linked[:-1])
-        spans = beats.times[lettered[:, None] + [1, 2]]
+        spans = beats.times[lettered[:, None] + np.arange(1, 3)]
         return cls(codograms, *judge(beats), len(beats), float(beats.heart_rate), spans)
 
     @classmethod
@@ -160,6 +180,11 @@ class Coding(Stored):
     @property
     def letters(self) -> str:
         return ALPHABETS[self.alphabet]
+
+    @property
+    def all_words(self) -> list[str]:
+        """The word of each column."""
+        return all_words(self.letters, self.length)
 
     @property
     def width(self) -> int:

@@ -30,7 +30,12 @@ TIE = 1e-8  # a relative change this small is rounding, and no change counts as 
 def codogram(beats: Beats, alphabet: str | None = None) -> str:
     """A letter for each change from one beat to the next, and a space at each gap.
 
-    The alphabet is Uspenskiy's, or `INTERVALS_ONLY` for beats that have no amplitudes.
+    Parameters
+    ----------
+    beats : Beats
+        From `find_beats` or a recording's ``beats()``.
+    alphabet : {"ABCDEF", "UVWXYZ"}, optional
+        By default Uspenskiy's, the first, unless the beats have no amplitudes.
     """
     return " ".join(letters(beats, alphabet or usual_alphabet(beats)).tobytes().decode().split())
 
@@ -71,7 +76,13 @@ def word_times(beats: Beats, alphabet: str, words: list[str]) -> np.ndarray:
 
 
 def word_meaning(word: str) -> str:
-    """What the beats that spell a word do, each compared with the one before it."""
+    """What the beats that spell a word do, each compared with the one before it.
+
+    Parameters
+    ----------
+    word : str
+        Such as "CEB" or "UZX".
+    """
     steps = []
     for letter, repeats in groupby(word):
         count = len(list(repeats))
@@ -109,5 +120,11 @@ def alphabet_of(text: str) -> str:
 
 
 def trigram_counts(text: str) -> np.ndarray:
-    """How often each of the 216 words of three letters occurs, from AAA to FFF."""
+    """How often each of the 216 words of three letters occurs, from AAA to FFF.
+
+    Parameters
+    ----------
+    text : str
+        A codogram in either alphabet, with a space at each gap.
+    """
     return np.bincount(words_in(text, alphabet_of(text)), minlength=216)

@@ -12,7 +12,15 @@ from ..inputs import Progress, no_progress
 from .arrays import middle, runs
 from .measure import Complexes, measure, redraw, uprightness
 from .qrs import Bursts, find_bursts
-from .quality import bridged, credible, live_stretches, local_unrest, motion, rapid_intervals
+from .quality import (
+    RACING,
+    bridged,
+    credible,
+    live_stretches,
+    local_unrest,
+    motion,
+    rapid_intervals,
+)
 
 RATES = (50, 20_000)  # Hz
 HEART_RATES = (25, 300)  # a minute
@@ -24,14 +32,30 @@ EDGE = 0.04  # seconds: a complex nearer than this to a gap is cut off
 
 @dataclass(frozen=True)
 class Beats:
-    """The heartbeats of a recording, from `find_beats` or a recording's ``beats()``."""
+    """The heartbeats of a recording, from `find_beats` or a recording's ``beats()``.
 
-    times: np.ndarray  # seconds
-    amplitudes: np.ndarray  # of the QRS from peak to peak; NaN in a list of intervals
-    linked: np.ndarray  # for each beat but the last: nothing is missing between it and the next
+    Parameters
+    ----------
+    times : ndarray
+        Seconds from the start of the recording.
+    amplitudes : ndarray
+        Of each QRS, from peak to peak. NaN in a list of intervals.
+    linked : ndarray of bool
+        For each beat but the last: whether nothing is missing between it and the next.
+    duration : float
+        Of the recording, in seconds.
+    doubtful : ndarray
+        The times of the complexes that were rejected.
+    fault : str
+        Why none of the beats can be trusted, if that is so.
+    """
+
+    times: np.ndarray
+    amplitudes: np.ndarray
+    linked: np.ndarray
     duration: float
-    doubtful: np.ndarray = field(default_factory=lambda: np.empty(0))  # rejected complexes' times
-    fault: str = ""  # why none of the beats can be trusted
+    doubtful: np.ndarray = field(default_factory=lambda: np.empty(0))
+    fault: str = ""
 
     def __len__(self) -> int:
         return len(self.times)
@@ -101,7 +125,9 @@ def find_beats(signal: ArrayLike, rate: float, progress: Progress = no_progress)
     votes = np.zeros(len(leads))  # for each lead's complexes pointing up
     for bursts, shapes, lead in chain(*found):
         votes[lead] += uprightness(shapes) @ np.where(bursts.contrast > 4, 1, 1e-6)
-    parts = [(np.empty(0), np.empty(0), np.empty(0, bool), np.empty(0))]
+    parts: list[tuple[np.ndarray, ...]] = [
+        (np.empty(0), np.empty(0), np.empty(0, bool), np.empty(0))
+    ]
     for pieces, (start, stop) in zip(found, stretches / rate, strict=True):
         parts_of_stretch = []
         for bursts, shapes, lead in pieces:
@@ -115,7 +141,8 @@ def find_beats(signal: ArrayLike, rate: float, progress: Progress = no_progress)
     intervals = np.diff(times)
     linked = follows[1:] & possible_intervals(intervals, traced=True)
     fault = rate_fault(intervals[follows[1:]])
-    if len(stretches) and not 0.6 * duration < intervals[linked & (intervals > 0.6)].sum():
+    mostly_calm = intervals[linked & (intervals > RACING)].sum() > 0.6 * duration
+    if len(stretches) and not mostly_calm:
         # A heart that is too fast shows as noise, or as every second or third of its beats.
         longest = np.diff(stretches).argmax()
         trace = leads[found[longest][0][2], slice(*stretches[longest])]

@@ -33,7 +33,7 @@ def bridged(leads: np.ndarray) -> np.ndarray:
 def live_stretches(leads: np.ndarray, rate: float) -> np.ndarray:
     """Start and stop of each stretch between gaps and flat lines that all leads share."""
     known = measured(leads)
-    live = known.any(axis=0)
+    live = known.max(axis=0)
     if not live.all():
         for start, stop in runs(~live):
             live[start:stop] = stop - start <= max(1, DROPOUT * rate)

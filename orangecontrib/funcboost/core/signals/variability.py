@@ -30,7 +30,13 @@ BOXES = np.arange(4, 17)  # beats: the scales of the short-term fluctuation expo
 
 
 def normal_intervals(beats: Beats) -> np.ndarray:
-    """Seconds from each beat to the next; NaN at a gap, a pause and around a premature beat."""
+    """Seconds from each beat to the next; NaN at a gap, a pause and around a premature beat.
+
+    Parameters
+    ----------
+    beats : Beats
+        From `find_beats` or a recording's ``beats()``.
+    """
     intervals = beats.intervals
     known = np.flatnonzero(beats.linked)
     if len(known):
@@ -42,7 +48,13 @@ def normal_intervals(beats: Beats) -> np.ndarray:
 
 
 def common_span(durations: ArrayLike) -> float:
-    """The seconds over which to measure all of a cohort's recordings alike."""
+    """The seconds over which to measure all of a cohort's recordings alike.
+
+    Parameters
+    ----------
+    durations : array-like
+        Of the recordings, in seconds.
+    """
     seconds = np.asarray(durations, dtype=float)
     long_enough = seconds[seconds >= SHORTEST]
     return common_length(long_enough) if len(long_enough) else SHORTEST
