@@ -158,6 +158,7 @@ class OWECGViewer(BackgroundWidget):
         self.hint_label = text_label(self.mainArea)
         self.tabs.currentChanged.connect(lambda index: self.show_view(list(VIEWS)[index]))
         self.scroll_bar.valueChanged.connect(self.show_paper)
+        self.paper.failed.connect(self.Error.failed)
         self.paper.scrolled.connect(self._scroll_by)
         self.overview.picked.connect(self.center_on)
 

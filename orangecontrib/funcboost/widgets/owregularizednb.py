@@ -51,7 +51,7 @@ class OWRegularizedNB(LearnerWidget):
     LEARNER = RegularizedNBLearner
     want_main_area = True
     resizing_enabled = True
-    graph_name = "plot.plotItem"
+    graph_name = "plot"
 
     reference = Setting("", schema_only=True)
     shown_plot = Setting("features")

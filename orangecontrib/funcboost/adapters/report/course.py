@@ -7,8 +7,10 @@ from Orange.data import Table
 
 from ...core.ecg import columns as names
 from ...core.ecg.timeline import Timeline
+from ..ecg.features import recording_features
 from ..ecg.tables import has_recordings, numbers
-from ..ecg.word_counter import START, word_counter
+from ..ecg.word_counter import START
+from ..origins import shared_step
 from .results import PatientReports
 
 BEAT = -0.3, 0.5  # seconds around a QRS that are its beat
@@ -30,7 +32,9 @@ class Course:
 def find_course(reports: PatientReports, index: int) -> Course | None:
     """None if the model gives a recording one result only."""
     rows, data = reports.subjects[index].rows, reports.data
-    model, counter = reports.model, word_counter(reports.model.domain)
+    model = reports.model
+    steps = map(shared_step, recording_features(model.domain))
+    reader = next((step for step in steps if hasattr(step, "timelines")), None)
     rows = rows[np.isfinite(reports.by_row[rows, 0])]
     features = data[rows]
     if not model.diagnoses:
@@ -40,9 +44,9 @@ def find_course(reports: PatientReports, index: int) -> Course | None:
     timeline = None
     if np.isfinite(numbers(features, START)).all():
         timeline = reports.timeline_of_rows(rows)
-    elif counter and has_recordings(data.domain):
-        (timeline,) = counter.timelines(model, features[:1])
-        features = counter.windows(model.domain, features[:1]) if timeline else features
+    elif reader and has_recordings(data.domain):
+        (timeline,) = reader.timelines(model, features[:1])
+        features = reader.windows(model.domain, features[:1]) if timeline else features
     if timeline is None:
         return None
     return Course(

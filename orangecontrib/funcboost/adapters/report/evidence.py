@@ -10,8 +10,9 @@ from scipy.ndimage import uniform_filter1d
 from ...core.bayes.features import dense
 from ...core.ecg.codogram import word_meaning
 from ...core.ecg.review import Measurement
-from ...core.signals.quality import runs
+from ...core.signals.arrays import runs
 from ..curves.groups import span_text
+from ..ecg.features import recording_features
 from ..ecg.word_counter import word_of
 from ..estimators import EstimatorModel
 from ..tables import Layout, Mismatch
@@ -64,7 +65,7 @@ def find_evidence(model: EstimatorModel, rows: Table, diagnosis: str | None) -> 
         others[points] = False
         width = points.shape[1] // 100 * 2 + 3
         found.along = uniform_filter1d(effects[points], width, mode="nearest")
-        found.reasons += _stretches(found.along, found.layout)
+        found.reasons += _stretches(found.along, found.layout, _unit(model, found.layout))
     columns = np.flatnonzero(others & (effects != 0))
     found.columns = {attributes[index].name: effects[index] for index in columns}
     strongest = columns[np.argsort(-np.abs(effects[columns]))[:MOST_REASONS]]
@@ -101,11 +102,16 @@ def _layout(model: EstimatorModel) -> Layout | None:
     return layout if len(layout.grid) >= FEWEST_POINTS else None
 
 
-def _stretches(along: np.ndarray, layout: Layout) -> list[Reason]:
+def _unit(model: EstimatorModel, layout: Layout) -> str:
+    """The beats of a model from 0.1.0 do not state theirs."""
+    return layout.axis.unit or ("s" if recording_features(model.domain) else "")
+
+
+def _stretches(along: np.ndarray, layout: Layout, unit: str) -> list[Reason]:
     grid, least, reasons = layout.grid, LEVEL * np.abs(along).max(), []
     for channel, effects in zip(layout.channels, along, strict=True):
         for first, last in np.vstack([runs(effects > least), runs(effects < -least)]):
-            span = span_text(grid[first], grid[last - 1], grid, layout.axis.unit)
+            span = span_text(grid[first], grid[last - 1], grid, unit)
             reasons.append(Reason(effects[first:last].sum(), f"{channel}, {span}".lstrip(", ")))
     return reasons
 

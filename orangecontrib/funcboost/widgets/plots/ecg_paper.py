@@ -36,6 +36,7 @@ class Trace:
     start: float  # the time at the left of the box
     speed: float = SPEED
     gain: float = GAIN
+    in_mv: bool = True  # False for a converter's counts, on no known scale
 
     @property
     def stop(self) -> float:
@@ -155,7 +156,15 @@ def _trace(recording: Recording, lead: str, start: float, box: QRectF) -> Trace:
     if np.isfinite(values).any():
         values = values - np.nanmedian(values)
     times = (first + step * np.arange(len(values))) / rate
-    return Trace(standard_name(lead), times, values, box, start)
+    return Trace(standard_name(lead), times, values, box, start, in_mv=_has_unit(recording))
+
+
+def _has_unit(recording: Recording) -> bool:
+    try:
+        recording.check_unit()
+    except ValueError:
+        return False
+    return True
 
 
 def draw_grid(drawing: Drawing, paper: QRectF) -> None:
@@ -179,7 +188,8 @@ def draw_traces(drawing: Drawing, paper: QRectF, traces: Sequence[Trace], size: 
             if len(trace.values) and np.isnan(trace.values).all():
                 drawing.text(trace.box, "no signal", size, FAINT, align=CENTER)
     if traces:
-        scale = f"{traces[0].speed:.3g} mm/s, {traces[0].gain:.3g} mm/mV"
+        gain = f"{traces[0].gain:.3g} mm/mV" if traces[0].in_mv else "height unknown"
+        scale = f"{traces[0].speed:.3g} mm/s, {gain}"
         corner = QRectF(paper.left(), paper.bottom() - 1.3 * size, paper.width() - 1, 1.3 * size)
         width = text_width(scale, 0.8 * size) + 1
         drawing.fill(corner.adjusted(corner.width() - width, 0.2, 0, -0.2), PAPER)
@@ -194,8 +204,9 @@ def draw_row_marks(drawing: Drawing, paper: QRectF, traces: Sequence[Trace], siz
             if left > paper.left() + PULSE + 1:
                 drawing.line(QLineF(left, middle - 3, left, middle + 3), INK, 0.3)
                 continue
-            pulse = np.array([[-9, -7.5, -7.5, -2.5, -2.5, -1], [0, 0, 1, 1, 0, 0]])
-            drawing.curve(left + pulse[0], trace.y(pulse[1]), INK, 0.08 * size)
+            if trace.in_mv:
+                pulse = np.array([[-9, -7.5, -7.5, -2.5, -2.5, -1], [0, 0, 1, 1, 0, 0]])
+                drawing.curve(left + pulse[0], trace.y(pulse[1]), INK, 0.08 * size)
             if trace.start:
                 label = QRectF(paper.left() + 0.5, middle + 1, 2 * PULSE, size)
                 drawing.text(label, clock(trace.start), 0.75 * size, FAINT)

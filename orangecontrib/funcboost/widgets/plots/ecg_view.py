@@ -24,6 +24,7 @@ TEXT_SHARE = 0.014  # the size of text, as a share of the paper's width
 class EcgView(DrawingView):
     """Set the public fields and call `lay_out`. Only the samples that show are read."""
 
+    failed = Signal(str)
     scrolled = Signal(float)  # by this share of the paper's width
     double_clicked = Signal(float)  # at this time
     menu_wanted = Signal(float, object)  # at this time and this place on the screen
@@ -59,12 +60,17 @@ class EcgView(DrawingView):
                 traces = ecg_paper.median_beats(beat, analysis.leads, analysis.grid, paper)
         elif review and review.recording.intervals is None:
             lay = ecg_paper.sheet if self.kind == SHEET else ecg_paper.strips
-            traces = lay(review.recording, self.start, paper)
-        self.traces, self._paper, self.calipers = (
-            ecg_paper.with_gain(traces, self.gain),
-            paper,
-            None,
+            try:
+                traces = lay(review.recording, self.start, paper)
+            except ValueError as error:  # the file may be gone by now
+                self.failed.emit(str(error))
+        scaled = not traces or traces[0].in_mv
+        self.traces = (
+            ecg_paper.with_gain(traces, self.gain)
+            if scaled
+            else ecg_paper.with_fitting_gain(traces)
         )
+        self._paper, self.calipers = paper, None
         self.show_drawing(paper, self._draw)
 
     def reading(self) -> str:
@@ -73,7 +79,8 @@ class EcgView(DrawingView):
             return ""
         seconds = abs(self.calipers.dx()) / self.traces[0].speed
         rate = f" ({60 / seconds:.0f} /min)" if seconds >= 0.2 else ""
-        return f"{1000 * seconds:.0f} ms{rate}, {-self.calipers.dy() / self.gain:z.2f} mV"
+        height = f", {-self.calipers.dy() / self.gain:z.2f} mV" if self.traces[0].in_mv else ""
+        return f"{1000 * seconds:.0f} ms{rate}{height}"
 
     def spelled(self, trace: Trace) -> tuple[np.ndarray, str]:
         """The times and the letters of a trace's beats."""

@@ -131,16 +131,17 @@ def _draw_bar(
 
 def _validation_note(page: PatientPage) -> tuple[str, str]:
     """A line on where the figures come from, and more on the explained disease."""
-    model = page.reports.model
+    model, disease = page.reports.model, page.explained or 0
+    name, share = page.reports.title(disease), model.class_shares[model.diagnoses[disease]]
+    detail = f"In training, {percent(share)} had {name}." if np.isfinite(share) else ""
     if not model.validation:
-        return NOT_VALIDATED, ""
+        return NOT_VALIDATED, detail
     brief = f"Thresholds and figures, with 95% intervals, are from {model.validation.description}."
     if page.course and len(page.course.spans) > MANY_WINDOWS:
         brief += " A long recording gives more chances of a false positive."
-    name = page.reports.title(page.explained or 0)
-    if not (finding := model.validation.findings.get(model.diagnoses[page.explained or 0])):
-        return brief, ""
-    return brief, (
-        f"There the test for {name} found {_with_interval(finding.sensitivity)} of those who had "
-        f"it, and cleared {_with_interval(finding.specificity)} of those who did not."
-    )
+    if finding := model.validation.findings.get(model.diagnoses[disease]):
+        detail = (
+            f"There the test for {name} found {_with_interval(finding.sensitivity)} of those who "
+            f"had it, and cleared {_with_interval(finding.specificity)} of the others. {detail}"
+        )
+    return brief, detail

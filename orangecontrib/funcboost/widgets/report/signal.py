@@ -24,15 +24,18 @@ Marks = list[tuple[str, float, np.ndarray]]  # a name, its effect, and its stret
 
 
 def draw_signal(drawing: Drawing, box: QRectF, page: PatientPage) -> None:
-    if page.review is None:
-        if page.why_no_ecg:
-            drawing.paragraph(box, f"The recording cannot be shown. {page.why_no_ecg}", color=FAINT)
-        elif page.evidence:
-            _draw_curve(drawing, box, page.evidence)
-    elif page.review.recording.intervals is None:
-        _draw_ecg(drawing, box, page, page.review)
-    else:
-        _draw_intervals(drawing, box, page, page.review)
+    review, why_not = page.review, page.why_no_ecg
+    if review and review.recording.intervals is not None:
+        _draw_intervals(drawing, box, page, review)
+    elif review:
+        try:
+            _draw_ecg(drawing, box, page, review)
+        except ValueError as error:  # the samples are read only now, and the file may be gone
+            why_not = str(error)
+    elif page.evidence and not why_not:
+        _draw_curve(drawing, box, page.evidence)
+    if why_not:
+        drawing.paragraph(box, f"The recording cannot be shown. {why_not}", color=FAINT)
 
 
 def _marks(page: PatientPage) -> Marks:
