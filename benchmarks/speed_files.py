@@ -17,20 +17,15 @@ POINTS = 200
 GRID = np.linspace(0, 1, POINTS)
 
 
-def settle(widget, action):
-    """Acts, waits for the widget's work and paints it. Returns the GUI thread's longest stall."""
+def open_in(widget, path, paint):
     from AnyQt.QtWidgets import QApplication
 
-    def stall(step):
-        start = time.thread_time()
-        step()
-        return time.thread_time() - start
-
-    stalls = [stall(action)]
+    widget.open([path])
     while widget.task is not None:
         time.sleep(0.005)
-        stalls.append(stall(QApplication.processEvents))
-    return max(*stalls, stall(widget.grab))
+        QApplication.processEvents()
+    if paint:
+        widget.grab()
 
 
 def reading(folder, count):
@@ -46,14 +41,13 @@ def reading(folder, count):
     pandas = cpu_time(partial(pd.read_csv, path))
     yield "read_curves", size, cpu_time(partial(read_curves, path)), "pandas read_csv", pandas
     widget = OWCurveFile()
-    ours = cpu_time(partial(settle, widget, partial(widget.open, [path])))
-    yield (
-        "Curve File widget",
-        size,
-        ours,
-        "Orange's reader",
-        cpu_time(partial(Table.from_file, str(path))),
-    )
+    orange = cpu_time(partial(Table.from_file, str(path)))
+    for title, paint in (
+        ("Curve File widget", False),
+        ("Curve File widget, preview painted", True),
+    ):
+        ours = cpu_time(partial(open_in, widget, path, paint))
+        yield title, size, ours, "Orange's reader", orange
 
     def pivoted():
         return pd.read_csv(path).pivot(index=["id", "class"], columns="time", values="value")

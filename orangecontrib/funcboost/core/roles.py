@@ -51,13 +51,14 @@ AXIS = (
     r"((elapsed |retention )?time ?(stamp|point|step)?|wave ?(length|number)?s?|raman shift|lambda"
     r"|freq(uency)?|grid|nm|cm-1|1/cm|m/z|ppm|chemical shift|tiempo|longitud de onda|zeit|temps"
     r"|wellen(länge|zahl)|longueur d.onde|время|длина волны)\b.*"
-    r"|(t|x|wl|argvals?|seconds|ms)( ?[(\[].*)?"
+    r"|(t|x|x.axis|wl|argvals?|seconds|ms)( ?[(\[].*)?"
 )
 # These name the axis in one file and describe the curve in another.
 MAYBE_AXIS = (
     r"(age|date|day|week|month|year|hour|minute|position|depth|point|step|energy|angle|potential"
     r"|2 ?theta|cycle|edad|fecha|datum|zyklus|дата|возраст)s?\b.*"
 )
+TEMPERATURE = r"temp(eratur\w*)?(\W.*)?|t ?°.*"
 SUMMARY = (
     r"(\D+ )?((grand )?total|sum|mean|average|avg|median|sd|sem|st(d|andard)?[ .]*dev\w*|std"
     r"|mittelwert|media|moyenne|среднее|итого)( \D+)?:?|min(imum)?|max(imum)?"

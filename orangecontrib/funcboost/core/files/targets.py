@@ -28,6 +28,8 @@ def find_target(columns: Columns, notes: list[str]) -> str | None:
         or is_named(name, CLASS[0])
         and values
     ]
+    if roles.named(free, "x"):  # the coordinates of a map
+        free = [name for name in free if not is_named(name, "[xyz]")]
     numeric = [name for name in free if all(map(is_number, levels[name]))]
     few = [name for name in free if 1 < len(levels[name]) <= min(rows * 2 / 3, 50)]
     # A `label` that differs in each row is an id. Too few rows cannot show that.

@@ -26,10 +26,8 @@ def read_columns(block: Block, progress: Progress) -> RawCurves:
     else:
         numbers, texts, below, notes = read_block(block, curves, [axis], progress)
         numbers = np.column_stack([grid_in(texts[:, 0].tolist(), block.table.decimal), numbers])
-        results = (texts[:, 0] != "") & ~np.logical_or.accumulate(np.isfinite(numbers[::-1, 0]))[
-            ::-1
-        ]
-        numbers = numbers[~results]  # such as "Max V" under the times
+        labels = [cell[:1].isalpha() for cell in texts[::-1, 0]] & np.isnan(numbers[::-1, 0])
+        numbers = numbers[~np.logical_and.accumulate(labels)[::-1]]  # "Max V" under the times
     padding = np.logical_and.accumulate(np.isnan(numbers[::-1, 1:]).all(axis=1))[::-1]
     grid, values = numbers[~padding, 0], numbers[~padding, 1:].T
     notes += [
@@ -42,7 +40,7 @@ def read_columns(block: Block, progress: Progress) -> RawCurves:
         raw = gather([[trace] for trace in traces], [""], block.file)
         curves = curves[::2]
     else:
-        filled = ~np.isnan(values).all(axis=1)
+        filled = ~np.isnan(values).all(axis=1) | [bool(block.names[c]) for c in curves]
         points, values = in_order(grid, values[filled], block.file, notes)
         raw, curves = RawCurves(values[:, None], points), np.compress(filled, curves).tolist()
     raw.notes += notes

@@ -1,22 +1,20 @@
 """What stands among curves but is none: totals, means, and a plate's temperature."""
 
-import re
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from ...roles import SUMMARY, is_named
+from ...roles import SUMMARY, TEMPERATURE, is_named
 from .raw import RawCurves
 
-_TEMPERATURE = re.compile(r"(?i)temp(\.|eratur\w*)?(\W.*)?|T ?[°º].*")
-_WELL = re.compile(r"(?i)(?!temp).*\d.*")
+_WELL = r"(?!temp).*\d.*"
 
 
 def drop_extras(raw: RawCurves) -> None:
     extra = summary_rows(raw.columns.values(), len(raw.values), raw.notes)
     for ids in raw.columns.values():
-        if len(ids) > 1 and _TEMPERATURE.fullmatch(ids[0]) and _WELL.fullmatch(ids[1]):
+        if len(ids) > 1 and is_named(ids[0], TEMPERATURE) and is_named(ids[1], _WELL):
             extra[0] = True
             raw.notes.append(f"'{ids[0]}' was taken for the temperature and left out.")
     if extra.any():

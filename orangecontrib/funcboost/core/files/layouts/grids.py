@@ -61,7 +61,7 @@ def axis_of(name: str, unit: str, cells: Sequence[str], grid: np.ndarray) -> Axi
     words = [part.strip(_PUNCTUATION) for part in _NUMBER.split(first, 1)]
     if MOMENT.fullmatch(cells[0]):
         words = ["days" if DATE.fullmatch(cells[0]) else "h"]
-    units = [word for word in words if seconds_in(word) or is_units([word])]
+    units = [word for word in words if word != "A" and (seconds_in(word) or is_units([word]))]
     falling = len(grid) > 1 and bool((np.diff(grid[:3]) < 0).all())
     return Axis("" if title.lower() == "x" else title, [*units, own_unit or unit][0], falling)
 

@@ -89,10 +89,14 @@ def _starts_with_header(block: Block) -> bool:
 def _without_header(block: Block) -> str:
     if block.width == 2 or _evidence_down(block, 0) > 1:
         return "columns"
-    ids, places, pairs = (_distinct(block, *columns) for columns in ([0], [1], [0, 1]))
-    if block.width < 5 and len(block.rows) == pairs >= 2 * max(ids, places, 3):
-        raise ambiguous(block, "each row may be one point of a curve", "long", "values")
     sample = as_numbers([row[:30] for row in block.rows])
+    steps = np.diff(sample[:, -2])
+    if block.width < 6 and len(steps) > 4 and 2 * _distinct(block, 0) <= len(sample):
+        one_way = max(np.mean(steps > 0), np.mean(steps < 0))
+        if one_way > 0.9:  # as in a map: X, Y, the grid, and the value
+            return "long"
+        if one_way > 0.6 and 2 * _distinct(block, -2) <= len(sample):
+            raise ambiguous(block, "each row may be one point of a curve", "long", "values")
     first = sample[:, 0]
     if len(first) < 4 or not is_monotone(first) or any(map(is_word, block.rows[0])):
         return HEADERLESS
@@ -114,6 +118,7 @@ def _with_header(block: Block) -> str:
         return [column for column in others if is_named(block.names[column], *patterns)]
 
     keys, axes = named(ID, PATIENT, REPEAT, CHANNEL), named(AXIS) or named(MAYBE_AXIS)
+    keys = [key for key in keys if is_whole(block.numbers(key))]  # a `Sample` may be a spectrum
     if axes and any(_distinct(block, key) < rows for key in keys):  # an id has several rows
         leads = set(channels) == {"V"} and len(points) <= 6
         if leads or all(is_named(prefix, CHANNEL, VALUE, "ch") for prefix in channels):
@@ -127,6 +132,8 @@ def _with_header(block: Block) -> str:
             raise ambiguous(block, doubt, "long", "rows")
     texts = [column for column in others if block.names[column] and not block.holds_numbers(column)]
     describing = {*keys, *named(*CLASS), *(c for c in texts if c < axis or axis not in axes)}
+    if not (sure or describing - {axis}) and axis in named(AXIS) and not block.holds_numbers(axis):
+        return "columns"
     if (down := _evidence_down(block, axis)) < 0 or describing - {axis}:
         return "rows" if channels else "long"
     numbered = (np.diff(list(points.values())) == 1).all() and ":" not in block.names[-1]

@@ -4,7 +4,19 @@ import numpy as np
 import pandas as pd
 
 from ...inputs import Progress, part_of
-from ...roles import AXIS, CHANNEL, CLASS, ID, MAYBE_AXIS, PATIENT, REPEAT, SEX, VALUE, is_named
+from ...roles import (
+    AXIS,
+    CHANNEL,
+    CLASS,
+    ID,
+    MAYBE_AXIS,
+    PATIENT,
+    REPEAT,
+    SEX,
+    TEMPERATURE,
+    VALUE,
+    is_named,
+)
 from ..errors import FileError
 from ..sequences import is_counter
 from ..tables.block import Block
@@ -33,6 +45,8 @@ def read_long(block: Block, progress: Progress) -> RawCurves:
     varies, firsts = (by_curve.min() < by_curve.max()).any(), by_curve.first()
     numbers = [c for c in table.numbers if c not in keys and not table.is_named(c, _REPEAT)]
     varying = [column for column in numbers if varies[column] and not block.role(column)]
+    if any(table.is_named(key, "well.*|sample ?pos") for key in keys):  # the plate's temperature
+        varying = [column for column in varying if not table.is_named(column, TEMPERATURE)]
     measured = block.having("value", []) or varying or block.having("value", numbers, VALUE)
     if not measured or (count := len(firsts) * len(slots)) >= len(points):
         raise table.no_curves()
@@ -110,7 +124,7 @@ class _LongTable:
         """Of the columns named as a grid, or else of all numbers, the first that runs one way."""
         block, points = self.block, self.points
         columns = [column for column in points if not self.is_named(column, "x")]
-        patterns = AXIS, MAYBE_AXIS, "variable|name|key", _REPEAT
+        patterns = AXIS, MAYBE_AXIS, "variable|name|key", _REPEAT, TEMPERATURE
         named = [column for each in patterns for column in block.having("grid", columns, each)]
         ids = [key for key in self.keys if not self.is_named(key, _REPEAT)]
         ids += block.having("channel", list(self.words), CHANNEL)
@@ -128,7 +142,12 @@ class _LongTable:
             if one_way or block.role(column) == "grid":
                 found = column, at
                 break
-            if not found and column in named and steps.any():
+            if (
+                not found
+                and column in named
+                and steps.any()
+                and not self.is_named(column, TEMPERATURE)
+            ):
                 found = column, at
         if not found:
             raise self.no_curves()

@@ -25,7 +25,7 @@ _VALUE = re.compile(rf"{NUMBER}|[-+]?([1-9]\d{{0,2}}([ '.,]\d{{3}})+([.,]\d*)?|(
 _INVISIBLE = re.compile("[\0\x1a\u200b\ufeff]")  # \x1a ends old instruments' files
 _UNIT = re.compile(
     r"[(\[].*[)\]]|-|%T?|[mnµμu]?[sVmgA]|sec|seconds|min|h|days?|years?|cm|kg|k?Hz|bpm|°?C|cm-1|1/cm"
-    r"|ppm|eV|a\.?u\.?|units?|counts",
+    r"|[\d.,]+ ?°C|ppm|eV|a\.?u\.?|units?|counts",
     re.IGNORECASE,
 )
 

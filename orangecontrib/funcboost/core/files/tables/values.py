@@ -54,7 +54,9 @@ def read_block(
     count, between, notes = 0, list[_Part](), []
     with reading(table.path), table.text.open() as stream:
         for part in _Parser(block, numbers, texts, keep_gaps).parts(stream):
-            if not len(part.numbers):
+            filled = len(part.cells) - part.cells.count("")
+            setting = between and filled == 2 and block.width > 4 and is_word(part.cells[0])
+            if setting or not len(part.numbers):
                 between.append(part)
                 continue
             if between and _ends_at(block, between, part.cells):

@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from datetime import timedelta
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -90,6 +91,9 @@ def _shown(cell: Any) -> Any:
     """A cell's value, with the leading zeros that a format such as 00000 gives it."""
     if type(cell.value) is int and re.fullmatch("00+", cell.number_format):
         return str(cell.value).zfill(len(cell.number_format))
+    if isinstance(cell.value, timedelta):  # and hours that count on past a day
+        minutes, seconds = divmod(round(cell.value.total_seconds(), 3), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
     return "" if cell.value is None else cell.value
 
 
