@@ -34,6 +34,7 @@ FILES = (
 )
 NO_CLASS, NO_PATIENT = "(no class)", "(each curve is another)"
 CLASSES, NUMBER = "Classes", "A number"
+PREVIEW = 0.3  # of the curves that Curve Plot would draw; a band shows the range of all
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class OWCurveFile(BackgroundWidget):
     priority = 10
     keywords = "curves, spectra, time series, functional data, load, open, csv, excel, ucr"
 
-    graph_name = "plot.plotItem"
+    graph_name = "plot"
 
     class Outputs:
         data = Output("Data", Table)
@@ -299,7 +300,7 @@ class OWCurveFile(BackgroundWidget):
     def _draw(self) -> None:
         self.plot.reset()
         groups = self.loaded.groups if self.loaded else None
-        self.plot.show_groups(groups, self.channel_choice.currentIndex())
+        self.plot.show_groups(groups, self.channel_choice.currentIndex(), share=PREVIEW)
 
     def _facts(self) -> list[tuple[str, str]]:
         if not self.loaded:

@@ -46,7 +46,8 @@ def find_target(columns: Columns, notes: list[str]) -> str | None:
     patient = roles.find_patient_column(pd.DataFrame({name: columns[name] for name in words}))
     if patient and (len(words) > 1 or re.search(r"\d", min(levels[patient]))):
         words.remove(patient)
-    flags = [name for name in numeric if levels[name] == {"0", "1"} and name not in sexes]
+    flags = [name for name in numeric if levels[name] == {"0", "1"}]
+    flags = [name for name in flags if not is_named(name, SEX, r"column \d+")]
     found = words or flags or sexes
     if len(found) > 1:
         notes.append(f"The class may be any of {', '.join(found)}. Choose it.")

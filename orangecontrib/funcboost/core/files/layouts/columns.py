@@ -26,9 +26,10 @@ def read_columns(block: Block, progress: Progress) -> RawCurves:
     else:
         numbers, texts, below, notes = read_block(block, curves, [axis], progress)
         numbers = np.column_stack([grid_in(texts[:, 0].tolist(), block.table.decimal), numbers])
-        labels = [cell[:1].isalpha() for cell in texts[::-1, 0]] & np.isnan(numbers[::-1, 0])
-        numbers = numbers[~np.logical_and.accumulate(labels)[::-1]]  # "Max V" under the times
-    padding = np.logical_and.accumulate(np.isnan(numbers[::-1, 1:]).all(axis=1))[::-1]
+        labelled = np.array([cell[:1].isalpha() for cell in texts[:, 0]], dtype=bool)
+        results = np.isnan(numbers[:, 0]) & (labelled | (np.isnan(numbers).mean(axis=1) >= 0.5))
+        numbers = numbers[~_at_the_end(results)]  # such as "Max V" under the times
+    padding = _at_the_end(np.isnan(numbers[:, 1:]).all(axis=1))
     grid, values = numbers[~padding, 0], numbers[~padding, 1:].T
     notes += [
         f"Column {block.left + c + 1} is no curve and was left out."
@@ -40,7 +41,9 @@ def read_columns(block: Block, progress: Progress) -> RawCurves:
         raw = gather([[trace] for trace in traces], [""], block.file)
         curves = curves[::2]
     else:
-        filled = ~np.isnan(values).all(axis=1) | [bool(block.names[c]) for c in curves]
+        filled = ~np.isnan(values).all(axis=1) | np.array(
+            [block.names[c] != "" for c in curves], bool
+        )
         points, values = in_order(grid, values[filled], block.file, notes)
         raw, curves = RawCurves(values[:, None], points), np.compress(filled, curves).tolist()
     raw.notes += notes
@@ -62,6 +65,10 @@ def read_columns(block: Block, progress: Progress) -> RawCurves:
         name = f"{label} ({len(raw.columns) + 1})" if label in raw.columns else label
         raw.columns[name] = np.array(["" if cell in MISSING else cell for cell in cells], object)
     return raw
+
+
+def _at_the_end(rows: np.ndarray) -> np.ndarray:
+    return np.logical_and.accumulate(rows[::-1])[::-1]
 
 
 def _is_curve(block: Block, column: int, axis: int) -> bool:
