@@ -38,6 +38,7 @@ DESIGNS = [
     Design("10 + 10", 10, 10, 2.5),
     Design("10 + 200", 10, 200, 2.5),
     Design("30 + 30, no signal", 30, 30, 0),
+    Design("15 + 200, a tenth silent", 15, 200, 4, missed=0.1),
     Design("50 + 200, a tenth silent", 50, 200, 4, missed=0.1),
     Design("300 + 700", 300, 700, 1.5),
     Design("10 + 10, up to 20 rows", 10, 10, 2, rows=20),

@@ -104,7 +104,7 @@ def test_a_rare_disease_gets_no_figures():
 def test_a_disease_with_three_patients_leaves_the_mean_in_doubt():
     y = np.r_[2, 2, 2, np.arange(600) % 2]
     _, rare, mean, *_ = run(Trial(y, healthy=0), noisy_probabilities(y, 3, strength=4)).findings
-    assert mean.auc.value - mean.auc.low >= (rare.auc.value - rare.auc.low) / 2 > 0.3
+    assert mean.auc.value - mean.auc.low >= (rare.auc.value - rare.auc.low) / 2 > 0.15
 
 
 @pytest.mark.parametrize(

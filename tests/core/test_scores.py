@@ -207,6 +207,12 @@ def test_many_diseases_and_a_hopeless_one_leave_the_healthy_healthy():
     assert called[y > 1, y[y > 1]].mean() > np.mean(probabilities.argmax(axis=1)[y > 1] == y[y > 1])
 
 
+def test_a_disease_too_rare_to_test_gets_no_threshold_from_its_few_cases():
+    truth = (np.arange(100)[:, None] < [2, 30]) * 1.0
+    rule = choose_rule(0.001 + 0.002 * truth, truth, False, None, Goal())
+    assert_allclose(rule.thresholds, [0.5, 0.002])
+
+
 def test_the_disease_with_a_goal_reaches_it_whatever_the_others_do():
     y = np.arange(600) % 3
     odds = np.exp(np.random.default_rng(0).normal(np.eye(3)[y]))

@@ -75,9 +75,10 @@ class Statistic(NamedTuple):
         freedom = 2 * squares.sum() ** 2 / (squares @ squares) if squares.any() else np.inf
         return self._replace(freedom=min(self.freedom, freedom))
 
-    def as_share(self) -> Estimate:
-        """For a value between 0 and 1."""
-        return share_interval(self.value, (self.reach / t_quantile(np.inf)) ** 2, self.patients)
+    def as_share(self, worst: float = 0) -> Estimate:
+        """For a value between 0 and 1. See `share_interval` for `worst`."""
+        variance = (self.reach / t_quantile(np.inf)) ** 2
+        return share_interval(self.value, variance, self.patients, worst)
 
     def minus(self, other: "Statistic") -> Difference:
         """The paired difference from a statistic of the same rows."""
@@ -114,16 +115,19 @@ def mean_share(values: np.ndarray, patients: np.ndarray) -> Estimate:
     return share_interval(mean.value, max(by_patient, independent), mean.patients)
 
 
-def share_interval(share: float, variance: float, patients: float) -> Estimate:
-    """The exact binomial interval for the number of trials that has this variance."""
+def share_interval(share: float, variance: float, patients: float, worst: float = 0) -> Estimate:
+    """The exact binomial interval for the number of trials that has this variance.
+
+    `worst` is the value that the most difficult kind of patient would give.
+    """
     trials = share * (1 - share) / variance if variance > 1e-18 else patients
     hits, misses = share * trials, (1 - share) * trials
     low = betaincinv(hits, misses + 1, TAIL) if hits > 0 else 0
     high = betaincinv(hits + 1, misses, 1 - TAIL) if misses > 0 else 1
     # A variance cannot show a kind of patient that the cohort missed, as it may this share of all.
     unseen = 1 - TAIL ** (1 / patients)
-    least = share * (1 - unseen)
-    return Estimate(float(share), float(min(low, least)), float(max(high, least + unseen)))
+    least, most = (share + unseen * (end - share) for end in (worst, 1))
+    return Estimate(float(share), float(min(low, least)), float(max(high, most)))
 
 
 def ratio(above: Estimate, below: Estimate) -> Estimate:

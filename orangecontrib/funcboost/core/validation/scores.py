@@ -16,6 +16,7 @@ from .intervals import FEWEST_PATIENTS, Estimate, Statistic, complement, mean_sh
 from .reliability import calibration_line
 
 HEALTHY, EVERYONE = "healthy", "everyone else"
+GUESSING = 0.5  # the AUC for a disease that does not show
 
 
 @dataclass
@@ -175,7 +176,7 @@ def score_predictions(
             calls = called[contrast.cases, contrast.disease]
             patients = reference.patients[contrast.cases]
             area = reference.auc(scores, contrast)
-            finding.auc = area.as_share()
+            finding.auc = area.as_share(GUESSING)
             _add_rates(finding, scores, calls, ill, patients)
             rates = (
                 Statistic.of_mean((calls == ill)[side], patients[side], reference.n_patients)
@@ -184,9 +185,9 @@ def score_predictions(
             parts.append((area, *rates))
         if len(parts) > 1:
             findings.append(mean := Finding(None, against, against == EVERYONE))
-            mean.auc, mean.sensitivity, mean.specificity = (
-                Statistic.average(each).as_share() for each in zip(*parts, strict=True)
-            )
+            area, found, cleared = map(Statistic.average, zip(*parts, strict=True))
+            mean.auc = area.as_share(GUESSING)
+            mean.sensitivity, mean.specificity = found.as_share(), cleared.as_share()
     return findings
 
 

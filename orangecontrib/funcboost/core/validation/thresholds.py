@@ -79,7 +79,8 @@ def choose_rule(
     if not exclusive:
         columns = zip(probabilities.T, truth.T, ~np.isnan(truth.T), strict=True)
         cuts = [choose_threshold(own[known], has[known] == 1, goal) for own, has, known in columns]
-        return DecisionRule(np.array(cuts), False)
+        too_rare = (truth == 1).sum(axis=0) < FEWEST_PATIENTS
+        return DecisionRule(np.where(too_rare, 0.5, cuts), False)
     ill, rule = truth == 1, DecisionRule.plain(truth.shape[1], True)
     present = np.flatnonzero(ill.any(axis=0)).tolist()
     diseases = [column for column in present if column != healthy]
