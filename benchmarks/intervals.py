@@ -1,6 +1,7 @@
 """How often each 95% interval holds the true value, and `compare_auc` rejects a true null.
 
-All cohorts are simulated. The truth is the value in one cohort of 200,000 patients.
+All cohorts are simulated. The truth is the value in one cohort of 200,000 patients. The
+argument is the number of cohorts for each design.
 """
 
 import sys
@@ -43,6 +44,15 @@ DESIGNS = [
     Design("300 + 700", 300, 700, 1.5),
     Design("10 + 10, up to 20 rows", 10, 10, 2, rows=20),
     Design("40 + 60, up to 6 rows", 40, 60, 1.5, rows=6),
+]
+
+
+NULL_DESIGNS = [
+    Design("30 + 30", 30, 30, 1),
+    Design("100 + 300", 100, 300, 1),
+    Design("10 + 10, up to 20 rows", 10, 10, 1, rows=20),
+    Design("40 + 60, up to 6 rows", 40, 60, 1, rows=6),
+    Design("100 + 100, up to 10 rows", 100, 100, 1, rows=10),
 ]
 
 
@@ -126,10 +136,10 @@ def coverage(title, estimates, designs, repeats=REPEATS):
 
 def false_alarms():
     lines = []
-    for design in DESIGNS[1:]:
+    for design in NULL_DESIGNS:
         by_patient, by_row = [], []
         for _ in range(2 * REPEATS):
-            y, patients, (first, second, shared) = cohort(design._replace(shift=1), models=3)
+            y, patients, (first, second, shared) = cohort(design, models=3)
             by_patient.append(compare_auc(y, first + shared, second + shared, patients).p)
             by_row.append(compare_auc(y, first + shared, second + shared).p)
         lines.append(

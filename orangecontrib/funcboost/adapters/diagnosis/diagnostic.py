@@ -27,7 +27,7 @@ from .wording import summary, validation_title
 class Choices(NamedTuple):
     """What to report. None of it needs another cross-validation.
 
-    Attributes
+    Parameters
     ----------
     goal : {"balanced", "sensitivity", "specificity"}
         What the thresholds aim for.
@@ -60,8 +60,12 @@ class Choices(NamedTuple):
 class DiagnosticReport:
     """What `DiagnosticTest.run` found.
 
-    Attributes
+    Parameters
     ----------
+    study : Study
+        The scored rows and every finding, from which the plots are drawn.
+    learner, disease
+        The name of the chosen learner, and the number of the chosen disease.
     summary : str
         What was done, in words.
     scores, comparison, subgroups, cohort, left_out : Sheet
@@ -79,7 +83,6 @@ class DiagnosticReport:
     study: Study
     learner: str
     disease: int | None
-    subgroup: str
     summary: str
     scores: Sheet
     comparison: Sheet
@@ -211,7 +214,6 @@ class DiagnosticTest:
             study,
             name,
             disease,
-            column,
             summary(study),
             scores,
             sheets.comparison_sheet(study, comparisons),

@@ -22,7 +22,7 @@ TRAINED_ON = "The patient was trained on"
 class Design(NamedTuple):
     """How to split. Columns and values are given by name, and "" is automatic or none.
 
-    Attributes
+    Parameters
     ----------
     patient : str
         The column of patients or samples.

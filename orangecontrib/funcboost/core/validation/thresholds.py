@@ -13,9 +13,16 @@ BALANCED, SENSITIVITY, SPECIFICITY = "balanced", "sensitivity", "specificity"
 
 
 class Goal(NamedTuple):
-    """What thresholds aim for: a balance of sensitivity and specificity, or a `level` of one.
+    """What thresholds aim for.
 
-    Classes that exclude each other cannot all reach a level, so there it holds for `disease`.
+    Parameters
+    ----------
+    kind : {"balanced", "sensitivity", "specificity"}, default="balanced"
+        A balance of the two rates, or a given `level` of one.
+    level : float, default=0.9
+        The rate to reach.
+    disease : int, optional
+        Classes that exclude each other cannot all reach a level, so there it holds for this one.
     """
 
     kind: str = BALANCED

@@ -13,7 +13,7 @@ from .thresholds import DecisionRule
 class Validation(Stored):
     """A model's thresholds, and how it did with them on patients that it had not seen.
 
-    Attributes
+    Parameters
     ----------
     rule : DecisionRule
         Turns probabilities into calls. Its columns are the model's diagnoses.
