@@ -27,8 +27,8 @@ def find_differences(table: Table, data: CurveGroups, progress: Progress) -> lis
     if len(groups) < 2:
         return []
     rows = np.concatenate([group.rows for group in groups])
-    curves = data.curves[rows]
-    # The mean of all, as a group's own mean would make the groups differ.
+    curves = np.stack([data.lines(rows, channel) for channel in range(len(data.channels))], 1)
+    # Where a curve was not seen it takes the mean of all. Its group's would make a difference.
     curves = np.where(np.isnan(curves), np.nan_to_num(data.mean).astype(curves.dtype), curves)
     labels = np.concatenate([np.full(len(group.rows), group.value) for group in groups])
     patients = patient_ids(table)

@@ -1,5 +1,6 @@
 """Curve transforms as an Orange preprocessor, whose columns a model can compute for new data."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import joblib
@@ -16,7 +17,7 @@ from ..tables import Axis, Layout, curve_columns
 from .groups import derivative_axis
 
 _COEFFICIENTS = {"bspline": "B-spline ", "fourier": "Fourier ", "fpca": "PC"}
-_PROBES = 12  # training curves that are kept, to tell whether another grid is fine enough
+_PROBES = 32  # training curves that are kept, to tell whether another grid is fine enough
 
 
 class FittedTransform(Stored):
@@ -44,11 +45,24 @@ class FittedTransform(Stored):
         return {name: value for name, value in vars(self).items() if name not in ("given", "made")}
 
     def __call__(self, table: Table, progress: Progress = no_progress) -> np.ndarray:
-        if self.source.variables[0] not in table.domain and (origin := _origin(table)):
-            table = origin[1]
-        curves = self.source.values(table, self.probes, self._response)
+        curves = self._source_curves(table, self._response)
         result = self.estimator.transform(curves, progress)
         return result.reshape(len(result), int(np.prod(result.shape[1:])))
+
+    def check_grid(self, table: Table, columns: Sequence[Variable], respond: Callable) -> None:
+        """Refuse a grid too coarse for a model, which can `respond` to these of our columns."""
+        if all(_step_of(var) is self for var in columns):
+            chosen = [var.compute_value.index for var in columns]
+
+            def respond_to_source(curves: np.ndarray) -> np.ndarray:
+                return respond(self.estimator.transform(curves).reshape(len(curves), -1)[:, chosen])
+
+            self._source_curves(table[:1], respond_to_source)
+
+    def _source_curves(self, table: Table, respond: Callable) -> np.ndarray:
+        if self.source.variables[0] not in table.domain and (origin := _origin(table)):
+            table = origin[1]
+        return self.source.values(table, self.probes, respond)
 
     def _response(self, curves: np.ndarray) -> np.ndarray:
         result = self.estimator.transform(curves)

@@ -6,6 +6,7 @@ from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtWidgets import QGraphicsPathItem
 
 from ...adapters.curves.groups import CurveGroups, Group, shown_unit
+from ...core.roles import NO, YES
 from .style import (
     GREY,
     Color,
@@ -177,7 +178,9 @@ def group_entry(data: CurveGroups, group: Group) -> LegendEntry:
     if group.value is None:
         return LegendEntry(group.name, GREY)
     color = class_color(0) if data.column is None else value_colors(data.column)[group.value]
-    return LegendEntry(group.name, color, class_line(group.value))
+    bare = data.column is not None and group.name.lower() in YES | NO
+    name = f"{data.column}: {group.name}" if bare else group.name
+    return LegendEntry(name, color, class_line(group.value))
 
 
 def drawable(rows: np.ndarray, data: CurveGroups, share: float = 1) -> np.ndarray:
