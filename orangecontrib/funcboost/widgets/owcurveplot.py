@@ -13,7 +13,7 @@ from Orange.widgets.utils.plot import OWPlotGUI
 from Orange.widgets.widget import Input, Msg, Output
 
 from ..adapters.curves.depth import Depths, measure_depths, with_selection
-from ..adapters.curves.differences import LEVEL, Difference, find_differences
+from ..adapters.curves.differences import LEVEL, DifferingStretch, find_differences
 from ..adapters.curves.groups import CurveGroups, span_text
 from ..adapters.tables import Mismatch, listed
 from ..core.curves.picking import Point, crossing, nearest
@@ -53,13 +53,13 @@ class PlotOptions:
 @dataclass(frozen=True)
 class Result:
     depths: Depths
-    differences: list[Difference]
+    differences: list[DifferingStretch]
     selected: Table | None
     annotated: Table
 
 
 def with_outputs(
-    depths: Depths, differences: list[Difference], selection: list[int], progress: Progress
+    depths: Depths, differences: list[DifferingStretch], selection: list[int], progress: Progress
 ) -> Result:
     """Copying many selected curves takes too long for the GUI thread."""
     rows = np.array(selection, dtype=int)
@@ -110,7 +110,7 @@ class OWCurvePlot(BackgroundWidget):
         self.subset: Table | None = None
         self.depths: Depths | None = None
         self.shown: CurveGroups | None = None
-        self.differences: list[Difference] = []
+        self.differences: list[DifferingStretch] = []
         self.drawn, self._measured = NO_ROWS, (0, False)
 
         self.plot = SelectablePlot(self, self.describe)

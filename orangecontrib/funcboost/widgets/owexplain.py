@@ -23,7 +23,7 @@ from .shared.evidence import Findings
 from .shared.recordings import RowsModel
 
 
-class Outcome(NamedTuple):
+class Update(NamedTuple):
     findings: Findings
     listing: tuple | None  # of the curves, if it changed
     problem: str  # with the chosen curve; the list stays, so that another can be chosen
@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
 
 def explain(
     known: Findings | None, model: Model, data: Table, name: str, chosen: Table, progress: Progress
-) -> Outcome:
+) -> Update:
     """What is `known` of the same model and data is not worked out again."""
     appraisal = known.appraisal if known else Appraisal.of(model, data, part_of(progress, 0, 0.7))
     verdict, problem = None, ""
@@ -44,7 +44,7 @@ def explain(
     explanation = appraisal.explanation(shown, part_of(progress, 0 if known else 0.7, 1))
     same_list = known is not None and known.name == name
     listing = None if same_list else appraisal.listing(appraisal.output(name))
-    return Outcome(Findings(appraisal, name, explanation, verdict), listing, problem)
+    return Update(Findings(appraisal, name, explanation, verdict), listing, problem)
 
 
 class OWExplainCurves(BackgroundWidget):
@@ -143,7 +143,7 @@ class OWExplainCurves(BackgroundWidget):
         self.target = name
         self.handleNewSignals()
 
-    def on_done(self, result: Outcome | None) -> None:
+    def on_done(self, result: Update | None) -> None:
         findings, listing, problem = result or (None, ([], [], []), "")
         if problem:
             self.Error.failed(problem)

@@ -14,14 +14,14 @@ from .groups import CurveGroups
 LEVEL = 0.05
 
 
-class Difference(NamedTuple):
+class DifferingStretch(NamedTuple):
     channel: int
     start: float
     stop: float
     p: float  # the least within the stretch
 
 
-def find_differences(table: Table, data: CurveGroups, progress: Progress) -> list[Difference]:
+def find_differences(table: Table, data: CurveGroups, progress: Progress) -> list[DifferingStretch]:
     """The longest first. Curves of an unknown group take no part."""
     groups = [group for group in data.groups if group.value is not None]
     if len(groups) < 2:
@@ -34,7 +34,9 @@ def find_differences(table: Table, data: CurveGroups, progress: Progress) -> lis
     patients = patient_ids(table)
     patients = None if patients is None else patients[rows]
     found = [
-        Difference(channel, data.grid[run.start], data.grid[run.stop - 1], p_values[run].min())
+        DifferingStretch(
+            channel, data.grid[run.start], data.grid[run.stop - 1], p_values[run].min()
+        )
         for channel, p_values in enumerate(difference_p_values(curves, labels, patients, progress))
         for (run,) in ndimage.find_objects(ndimage.label(p_values <= LEVEL)[0])
     ]

@@ -33,7 +33,7 @@ class FittedTransform(Stored):
 
     def __init__(self, source: Layout, estimator: CurveTransform, curves: np.ndarray):
         self.source, self.estimator = source, estimator
-        self.probes = curves[:: len(curves) // _PROBES + 1].copy()
+        self.probes = curves[np.random.default_rng(0).permutation(len(curves))[:_PROBES]]
         # Orange compares this object once for each column, so that must be quick.
         self.fingerprint = joblib.hash(vars(estimator))
 

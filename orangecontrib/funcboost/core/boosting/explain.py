@@ -125,7 +125,8 @@ def stretches(importance: np.ndarray, grid: ArrayLike) -> list[Stretch]:
         for run in np.split(high, np.flatnonzero(ends) + 1) if len(high) else ():
             shares = importance[channel, :, run[0] : run[-1] + 1].sum(axis=1)
             order = int((shares * line[run[0]]).argmax())
-            found.append(Stretch(channel, order, *grid[run[[0, -1]]].tolist(), float(shares.sum())))
+            start, stop = grid[run[[0, -1]]].tolist()
+            found.append(Stretch(channel, order, start, stop, float(shares.sum())))
     found.sort(key=lambda stretch: -abs(stretch.share))
     least = LEAST_SHARE * np.abs(importance.sum(axis=1)).sum()
     return found[:1] + [stretch for stretch in found[1:] if abs(stretch.share) >= least]

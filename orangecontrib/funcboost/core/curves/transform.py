@@ -160,7 +160,7 @@ class CurveTransform(Stored, TransformerMixin, BaseEstimator):
 
     @classmethod
     def upgrade(cls, state: State, version: int) -> State:
-        added = vars(cls(**cls.DEFAULTS_OF_VERSION_1))
+        added = cls(**cls.DEFAULTS_OF_VERSION_1).get_params()
         if "source_" in state:
             added |= {"degree_": 1, "sparse_": [], "reference_": None}
         return added | super().upgrade(state, version)
@@ -222,6 +222,7 @@ class CurveTransform(Stored, TransformerMixin, BaseEstimator):
         self.reference_: np.ndarray | None = None
         self.template_: np.ndarray | None = None
         self.functions_: list[np.ndarray] = []
+        self.explained_: list[float] = []
         self._learn(curves, progress)
         return self
 
@@ -304,12 +305,12 @@ class CurveTransform(Stored, TransformerMixin, BaseEstimator):
         elif self.basis != "none":
             make = bases.bspline_basis if self.basis == "bspline" else bases.fourier_basis
             functions = make(self.grid_, min(self.functions or 15, len(self.grid_)))
-            self.mean_, self.explained_ = np.zeros((self.shape_[0], len(self.grid_))), []
+            self.mean_ = np.zeros((self.shape_[0], len(self.grid_)))
             self.functions_ = [functions] * self.shape_[0]
         self.projectors_ = [bases.projector(each, self.grid_) for each in self.functions_]
 
     def _fit_components(self, curves: np.ndarray) -> None:
-        self.mean_, self.explained_ = curves.mean(axis=0), []
+        self.mean_ = curves.mean(axis=0)
         for channel, centred in enumerate((curves - self.mean_).swapaxes(0, 1)):
             if self.sparse_ and not self._reshapes:  # completed curves vary less than true ones
                 model = self.sparse_[channel]

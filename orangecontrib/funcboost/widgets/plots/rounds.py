@@ -4,6 +4,7 @@ import numpy as np
 import pyqtgraph as pg
 from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtWidgets import QWidget
+from numpy.typing import ArrayLike
 
 from ...core.validation.stopping import History
 from .style import GREY, Color, StyledPlot, class_color, text_color
@@ -26,7 +27,7 @@ class RoundPlot(StyledPlot):
         self.clear()
         legend = []
 
-        def draw(name: str, x: object, y: object, color: Color, line: Qt.PenStyle) -> None:
+        def draw(name: str, x: ArrayLike, y: ArrayLike, color: Color, line: Qt.PenStyle) -> None:
             dot = {"symbol": "o", "symbolBrush": color} if np.size(x) == 1 else {}
             pen = pg.mkPen(color, width=2, style=line)
             self.plot(np.array(x), self._factor * np.array(y), pen=pen, antialias=True, **dot)

@@ -22,7 +22,7 @@ class Findings:
     def by_chance(self) -> bool:
         """Whether the model fails on held-out curves. For one curve, new labels have no say."""
         importance = self.explanation.importance
-        counts = self.verdict is None or self.appraisal.trained.all()
+        counts = self.verdict is None or bool(self.appraisal.trained.all())
         return importance is not None and counts and not importance.beats_chance
 
     @property
@@ -78,7 +78,7 @@ class Findings:
             return ["Evidence", "Seen in", "Adds"], [(*at, f"{a:+.3g}") for at, a in terms]
         if (importance := self.explanation.importance) is None or self.by_chance:
             return [], []
-        rows = [
+        rows: list[tuple[str, ...]] = [
             (*self._place(each), f"{each.share:.0%}", f"{each.found} of {each.folds}")
             for each in self.stretches
         ]
