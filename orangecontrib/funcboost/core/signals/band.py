@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
+from .arrays import middle
 from .quality import bridged, measured
 
 RATE = 250  # Hz
@@ -23,12 +24,6 @@ class Strip(NamedTuple):
 
 def samples(seconds: float) -> int:
     return round(seconds * RATE)
-
-
-def middle(values: np.ndarray, axis: int = -1) -> np.ndarray:
-    """The median of finite values. On small arrays, sorting is far quicker than `np.median`."""
-    ordered, count = np.sort(values, axis), values.shape[axis]
-    return (ordered.take((count - 1) // 2, axis) + ordered.take(count // 2, axis)) / 2
 
 
 def filtered_strip(signals: np.ndarray, rate: float) -> Strip:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .band import RATE, Strip, middle, samples
+from .arrays import middle
+from .band import RATE, Strip, samples
 
 BEFORE, AFTER = samples(0.6), samples(0.8)  # of a median beat, around the middle of its QRS
 QRS = samples(0.1)  # on either side of that middle: the stretch by which beats are compared

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import fft
 
-from .band import RATE, Strip, middle, samples
+from .arrays import middle
+from .band import RATE, Strip, samples
 from .boundaries import Boundaries, sample_at
 from .dominant import BEFORE, QRS, DominantBeat
 
