@@ -22,6 +22,7 @@ from orangecontrib.funcboost.adapters.learners import (
     DistanceDiscriminantLearner,
     FunctionalLogitBoostLearner,
 )
+from orangecontrib.funcboost.adapters.origins import shared_step
 from orangecontrib.funcboost.adapters.tables import Layout
 from orangecontrib.funcboost.core.ecg import analysis
 from orangecontrib.funcboost.core.ecg.analysis import analyze_ecg
@@ -172,6 +173,24 @@ class TestECGMeasurements(Recordings, WidgetTest):
         domain = Domain([], DiscreteVariable("diagnosis", ["RBBB", "x"]), new.domain.metas)
         labelled = Table.from_numpy(domain, new.X, np.array([0.0, 1, 0, 1]), new.metas)
         np.testing.assert_array_equal(model.probabilities(labelled), model.probabilities(new))
+
+    def test_a_short_episode_in_a_long_new_recording_is_found(self):
+        model = FunctionalLogitBoostLearner()(measurement_table(heartbeat_table(self.cohort())))
+        healthy = simulate_twelve_leads(seconds=180, rate=250, seed=100)
+        episode = simulate_twelve_leads({BLOCK: 1}, 30, 250, 101)
+        self.write("new/a", healthy)
+        self.write("new/b", np.hstack([healthy[:, :30_000], episode, healthy[:, 37_500:]]))
+        self.write("new/c", episode[:, :2500])
+        new, block = import_ecg([self.folder / "new"]), model.diagnoses.index(BLOCK)
+        sick = model.probabilities(new)[:, block]
+        assert sick[0] < 0.5 < sick[1:].min()
+        np.testing.assert_array_equal(
+            model.probabilities(heartbeat_table(new))[:2, block], sick[:2]
+        )
+        reader = shared_step(model.domain.attributes[0])
+        _, timeline, short = reader.timelines(model, new)
+        assert short is None and timeline.episodes(block).tolist() == [[120, 150]]
+        assert len(reader.windows(model.domain, new[1:2])) == len(timeline.spans) == 18
 
     def test_any_learner_can_use_them(self):
         cohort = self.cohort()

@@ -13,13 +13,14 @@ from ...core.ecg.columns import Column
 from ...core.ecg.heartbeats import INTERVAL_NAMES, BeatCurves, BeatCutter
 from ...core.files.recordings.wfdb_records import BEAT_TYPES
 from ...core.inputs import Progress, no_progress
-from ...core.signals.strips import common_strips
+from ...core.signals.strips import common_strips, common_window
 from ...saved import Stored
 from ..tables import Axis, as_measurement, curve_columns
 from .features import Derived, Quality, RecordingFeature, check_recordings, sort_out
 from .measurements import measured_features
 from .reading import for_each_recording, read_analyses, shared_leads
 from .tables import common_lead, derived_table, numbers
+from .windows import WindowReader
 
 MAX_VALUES = 200_000_000
 AXIS = Axis("Time from the QRS", "s", value_unit="mV")
@@ -36,7 +37,9 @@ def heartbeat_tables(
     before, after = cutter.extent
     cutter = replace(cutter, before=before, after=after)  # a saved model keeps its own grid
     leads = shared_leads(table) if leads is None else leads
-    reader = BeatReader(cutter, leads, first_strips=common_strips(numbers(table, names.DURATION)))
+    durations = numbers(table, names.DURATION)
+    window = common_window(durations) if cutter.analyzes else 0.0
+    reader = BeatReader(cutter, leads, first_strips=common_strips(durations), window=window)
     results = reader.read(table, progress)
     rows = sort_out(table, [_quality(result) for result in results], "Heartbeats")
     if not len(rows.usable):
@@ -74,13 +77,14 @@ def heartbeat_table(table: Table, progress: Progress = no_progress) -> Table:
 
 
 @dataclass(frozen=True)
-class BeatReader(Stored):
+class BeatReader(Stored, WindowReader):
     """Cuts the beats of a table's recordings. A model of median beats uses it on new ones."""
 
     cutter: BeatCutter
     leads: tuple[str, ...] = ()  # none: the lead that each row names
     trained_lead: str = ""  # the lead that they all named in training
     first_strips: int | None = None
+    window: float = 0.0
 
     def __call__(self, table: Table) -> np.ndarray:
         return self.assess(table)[0]
@@ -109,6 +113,9 @@ class BeatReader(Stored):
         count, leads, points = beats.curves.shape
         flat = beats.curves.reshape(count, leads * points)
         return np.hstack([flat, beats.intervals]) if self.cutter.interval_features else flat
+
+    def window_values(self, row: Table, analyses: list[EcgAnalysis]) -> np.ndarray:
+        return np.vstack([self.values(self.cutter.median_of(each)) for each in analyses])
 
     def read(self, table: Table, progress: Progress = no_progress) -> list[BeatCurves | str]:
         """Each row's beats, or the reason why it has none."""

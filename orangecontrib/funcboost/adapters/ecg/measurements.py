@@ -1,5 +1,6 @@
 """Measurements as features that a model computes by itself from new recordings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from ...core.inputs import Progress, no_progress, part_of
 from ...core.parameters import check_parameters, parameter
 from ...core.roles import sex_of
 from ...core.signals.beats import Beats
-from ...core.signals.strips import common_strips
+from ...core.signals.strips import common_strips, common_window
 from ...core.signals.variability import SHORTEST, VARIABILITY, common_span, variability
 from ...saved import Stored
 from ..origins import shared_step
@@ -30,6 +31,7 @@ from .features import (
 )
 from .reading import SHARED, read_analyses, read_beats, shared_leads, sources
 from .tables import common_lead, derived_table, numbers, texts
+from .windows import WindowReader
 
 DECIMALS = {"mV": 3, "": 2, "mV/s": 2, "mV ms": 1, "%": 1}  # that are shown, by unit
 WHEN = {"auto": "Automatic", "always": "Always", "never": "Never"}
@@ -138,7 +140,7 @@ class _Findings(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Measurer(Stored):
+class Measurer(Stored, WindowReader):
     """Measures a table's recordings as those of the training data were measured."""
 
     resting: tuple[str, ...]  # the names of the measurements of each kind
@@ -147,6 +149,7 @@ class Measurer(Stored):
     leads: tuple[str, ...] = ()  # none: the lead that each row names
     trained_lead: str = ""  # the lead that they all named in training
     first_strips: int | None = None
+    window: float = 0.0
     span: float = 0.0  # seconds over which variability is measured
 
     @classmethod
@@ -173,6 +176,7 @@ class Measurer(Stored):
             leads,
             common_lead(table) if resting and not leads else "",
             common_strips(durations),
+            common_window(durations) if resting else 0.0,
         )
 
     def variables(self) -> list[Variable]:
@@ -203,16 +207,20 @@ class Measurer(Stored):
                 beats if isinstance(beats, str) else _Findings(np.empty(0), beats, judge(beats))
                 for beats in read_beats(table, progress)
             ]
-        # By name, so that a model keeps its columns when measurements are added.
-        places = {name: index for index, name in enumerate(measurement_units(self.leads))}
-        columns = [places[name] for name in self.resting]
-
-        def keep(analysis: EcgAnalysis) -> _Findings:
-            return _Findings(analysis.values[columns], analysis.beats, analysis.quality)
-
+        keep = self._picker()
         return read_analyses(
             table, self.leads, progress, self.trained_lead, keep, self.first_strips
         )
+
+    def window_values(self, row: Table, analyses: list[EcgAnalysis]) -> np.ndarray:
+        windows = row[np.zeros(len(analyses), int)]
+        return self.measure(windows, list(map(self._picker(), analyses)))[0]
+
+    def _picker(self) -> Callable[[EcgAnalysis], _Findings]:
+        # By name, so that a model keeps its columns when measurements are added.
+        places = {name: index for index, name in enumerate(measurement_units(self.leads))}
+        columns = [places[name] for name in self.resting]
+        return lambda found: _Findings(found.values[columns], found.beats, found.quality)
 
     def measure(
         self, table: Table, found: list[_Findings | str], progress: Progress = no_progress

@@ -1,6 +1,7 @@
 """The median beat and the measurements of an ECG, from all its leads together."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 
@@ -9,12 +10,12 @@ import numpy as np
 from ..files.recordings.reader import Recording, open_ecg
 from ..inputs import Progress, no_progress, part_of
 from ..signals.band import RATE
-from ..signals.beats import Beats
+from ..signals.beats import Beats, stretches_of
 from ..signals.boundaries import Boundaries
 from ..signals.corrections import Corrections
 from ..signals.dominant import AFTER, BEFORE
-from ..signals.strips import analyze_strip, choose_strips, combined
-from .coding import judge
+from ..signals.strips import analyze_strip, beats_between, choose_strips, combined
+from .coding import UNUSABLE, judge
 from .leads import (
     check_leads,
     found_beats,
@@ -148,12 +149,47 @@ def analyze_recording(
     whole = signals_in_memory(recording, leads)
     if found is None:
         found = found_beats(recording, whole, part_of(progress, 0, 0.8))
-    beats, strips = usable_beats(recording, corrections, found), []
+    beats = usable_beats(recording, corrections, found)
+    return _analyze_beats(recording, leads, whole, beats, 0, first_strips, progress)
+
+
+def analyze_windows(
+    recording: Recording,
+    corrections: Corrections,
+    progress: Progress,
+    leads: Sequence[str],
+    seconds: float,
+) -> dict[tuple[float, float], EcgAnalysis]:
+    """The analysis of each usable window of a long recording, by its start and stop."""
+    leads = lead_names(recording, leads)
+    whole = signals_in_memory(recording, leads)
+    found = found_beats(recording, whole, part_of(progress, 0, 0.2))
+    beats, analyses = usable_beats(recording, corrections, found), {}
+    for start, stop in stretches_of(beats.duration, seconds).tolist():
+        progress(0.2 + 0.8 * start / beats.duration)
+        own = beats_between(beats, start, stop)
+        if judge(own)[0] != UNUSABLE:
+            with suppress(ValueError):  # too few beats or leads
+                analyses[start, stop] = _analyze_beats(recording, leads, whole, own, start)
+    return analyses
+
+
+def _analyze_beats(
+    recording: Recording,
+    leads: tuple[str, ...],
+    whole: np.ndarray | None,
+    beats: Beats,
+    offset: float,
+    first_strips: int | None = None,
+    progress: Progress = no_progress,
+) -> EcgAnalysis:
+    """`beats` are timed from `offset` seconds in. `whole` has the leads, if they fit in memory."""
+    strips, rate = [], recording.rate
     for start, stop in choose_strips(beats, first_strips):
         progress(0.9)
-        first, last = round(start * recording.rate), round(stop * recording.rate)
+        first, last = round((offset + start) * rate), round((offset + stop) * rate)
         signals = recording.signals(leads, first, last) if whole is None else whole[:, first:last]
-        if findings := analyze_strip(signals, recording.rate, beats, start, stop):
+        if findings := analyze_strip(signals, rate, beats_between(beats, start, stop)):
             strips.append(findings)
     beat, boundaries, rhythm = combined(strips)
     sound = np.isfinite(beat[:, 0])

@@ -32,6 +32,22 @@ def common_strips(durations: np.ndarray) -> int | None:
     return int(np.clip(common_length(known) // STRIP, 1, MOST_STRIPS))
 
 
+def common_window(durations: np.ndarray) -> float:
+    """The seconds that a row of this cohort stands for; 0 if its strips are only a sample."""
+    known = durations[np.isfinite(durations)]
+    strips = common_strips(known) or (max(1, round(known.max() / STRIP)) if len(known) else 0)
+    return STRIP * strips if strips <= MOST_STRIPS else 0.0
+
+
+def beats_between(beats: Beats, start: float, stop: float) -> Beats:
+    """The beats of a stretch, timed from its start."""
+    first, last = beats.times.searchsorted([start, stop])
+    linked = beats.linked[first : max(first, last - 1)]
+    return Beats(
+        beats.times[first:last] - start, beats.amplitudes[first:last], linked, stop - start
+    )
+
+
 def spread(count: int, most: int) -> np.ndarray:
     """At most `most` of the indices below `count`, evenly spaced."""
     most = min(most, count)
@@ -41,21 +57,17 @@ def spread(count: int, most: int) -> np.ndarray:
 def choose_strips(beats: Beats, first: int | None) -> np.ndarray:
     """Start and stop, in seconds, of the `first` strips with beats, or of some from all over."""
     spans = stretches_of(beats.duration, min(STRIP, beats.duration))
-    inside = beats.times.searchsorted(spans)
-    links = [beats.linked[start : max(start, stop - 1)].sum() for start, stop in inside]
+    links = [beats_between(beats, start, stop).linked.sum() for start, stop in spans]
     usable = spans[np.array(links) >= FEWEST_BEATS - 1]
     if not len(usable):
         raise ValueError(f"It has fewer than {FEWEST_BEATS} clean beats in {STRIP:g} seconds.")
     return usable[:first] if first else usable[spread(len(usable), MOST_STRIPS)]
 
 
-def analyze_strip(
-    signals: np.ndarray, rate: float, beats: Beats, start: float, stop: float
-) -> StripFindings | None:
-    """The findings in `signals`, the leads from `start` to `stop`. None if all leads are lost."""
-    first, last = beats.times.searchsorted([start, stop])
-    strip, linked = filtered_strip(signals, rate), beats.linked[first : last - 1]
-    dominant = dominant_beat(strip, beats.times[first:last] - start)
+def analyze_strip(signals: np.ndarray, rate: float, beats: Beats) -> StripFindings | None:
+    """The findings in leads by samples that have these beats. None if all leads are lost."""
+    strip, linked = filtered_strip(signals, rate), beats.linked
+    dominant = dominant_beat(strip, beats.times)
     if not dominant.median.any():
         return None
     rhythm = regularity.timing(dominant, linked) | regularity.extra_beats(dominant, linked)
