@@ -152,8 +152,8 @@ def test_wild_and_missing_measurements_do_not_spoil_the_rest():
 
 
 def test_small_classes_far_from_the_rest_stay_apart():
-    labels = np.repeat([0, 1, 2], [400, 20, 20])
-    data = np.random.default_rng(0).normal(50 * labels)[:, None]
+    labels = np.repeat([0, 1, 2], [4000, 8, 8])
+    data = np.random.default_rng(0).normal(50 * labels[:, None], size=(len(labels), 100))
     assert RegularizedNB().fit(data, labels).score(data, labels) == 1
 
 

@@ -1,5 +1,6 @@
 """What kind of number each column holds: counts, measurements, or yes and no."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -122,10 +123,12 @@ def _growing_with_total(
     return significant & (2 * covariance * usual > theirs * means)
 
 
-def find_limits(sample: np.ndarray, members: np.ndarray, measurements: np.ndarray) -> np.ndarray:
+def find_limits(
+    sample: np.ndarray, by_class: Iterable[np.ndarray], measurements: np.ndarray
+) -> np.ndarray:
     """Limits a few spreads beyond the classes' medians, so that no wild value outvotes the rest.
 
-    `members` has a row for each row of the sample and a column for each class.
+    `by_class` holds some rows of each class, as `sample` may miss a rare one.
     """
     limits = np.tile([[-np.inf], [np.inf]], sample.shape[1])
     known = np.count_nonzero(~np.isnan(sample), axis=0)
@@ -134,7 +137,7 @@ def find_limits(sample: np.ndarray, members: np.ndarray, measurements: np.ndarra
     distances = np.abs(values - center)
     # Ties are left out, as most values of a column such as the depth of Q may be 0.
     spread = _medians(np.where(distances > 0, distances, np.nan))
-    centers = [center, *(_medians(values[rows], FEWEST_ROWS) for rows in members.T)]
+    centers = [center, *(_medians(rows[:, limited], FEWEST_ROWS) for rows in by_class)]
     reach = LIMIT_SPREADS * np.nan_to_num(spread, nan=np.inf)
     limits[:, limited] = np.fmin.reduce(centers) - reach, np.fmax.reduce(centers) + reach
     return limits
@@ -142,8 +145,8 @@ def find_limits(sample: np.ndarray, members: np.ndarray, measurements: np.ndarra
 
 def _medians(values: np.ndarray, fewest: int = 1) -> np.ndarray:
     """Each column's median; NaN where it has too few known values."""
-    medians = np.full(values.shape[1], np.nan)
-    enough = np.count_nonzero(~np.isnan(values), axis=0) >= fewest
-    if enough.any():
-        medians[enough] = np.nanmedian(values[:, enough], axis=0)
-    return medians
+    ordered, known = np.sort(values, axis=0), np.count_nonzero(~np.isnan(values), axis=0)
+    if not len(values):
+        return np.full(values.shape[1], np.nan)
+    middle = np.take_along_axis(ordered, np.array([(known - 1) // 2, known // 2]), axis=0)
+    return np.where(known >= fewest, middle.mean(axis=0), np.nan)

@@ -13,7 +13,8 @@ from .columns import ColumnFamilies, find_limits, guess_families
 from .families import NORMAL
 
 BATCH_CELLS = 2**19
-SAMPLE_CELLS = 2**17  # from which the families are guessed
+SAMPLE_CELLS = 2**16  # from which the families are guessed
+CLASS_ROWS = 100  # from which a class's medians are taken
 LARGEST = 1e150  # its square is still a number
 
 
@@ -70,8 +71,11 @@ class FeatureMatrix:
 
     @cached_property
     def sample(self) -> np.ndarray:
-        sample = dense(self.X[self.sample_rows]).astype(float, copy=False)
-        return np.where(np.abs(sample) < LARGEST, sample, np.nan)  # `batches` refuses the rest
+        return self._finite_rows(self.sample_rows)
+
+    def _finite_rows(self, rows: Any) -> np.ndarray:
+        values = dense(self.X[rows]).astype(float, copy=False)
+        return np.where(np.abs(values) < LARGEST, values, np.nan)  # `batches` refuses the rest
 
     def guess_families(self, counts: ArrayLike | None = None) -> np.ndarray:
         """`counts` picks the columns of counts, where they are known."""
@@ -91,9 +95,10 @@ class FeatureMatrix:
         )
         sample, limits = self.sample, None
         if family == "auto" and NORMAL in families:
-            limits = find_limits(
-                sample, members[self.sample_rows].toarray() > 0, families == NORMAL
-            )
+            classes = members.tocsc()
+            rows = np.split(classes.indices, classes.indptr[1:-1])
+            by_class = (self._finite_rows(own[:: 1 + len(own) // CLASS_ROWS]) for own in rows)
+            limits = find_limits(sample, by_class, families == NORMAL)
         origin = np.zeros(self.columns)
         if NORMAL in families and not sparse.issparse(self.X):
             lowest = np.fmin.reduce(sample if limits is None else sample.clip(*limits))

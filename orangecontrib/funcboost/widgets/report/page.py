@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from math import ceil
 from os import PathLike, fspath
+from pathlib import PurePath
 
 from AnyQt.QtCore import QLineF, QMarginsF, QRectF, QSaveFile
 from AnyQt.QtGui import QPageLayout, QPageSize, QPainter, QPdfWriter
@@ -72,7 +73,11 @@ def _draw_heading(drawing: Drawing, page: PatientPage, number: int) -> None:
     title = _line(8, 7).adjusted(0, 0, -90, 0)
     used = drawing.text(title, subject.name, 5, bold=True)
     facts = list(page.personal)
-    if subject.patient and not subject.name.startswith(subject.patient):
+    # With no ids, a patient is named after the file, or the page after the patient.
+    if subject.patient and subject.name.split(" (")[0] not in (
+        subject.patient,
+        PurePath(subject.patient).stem,
+    ):
         facts.insert(0, f"patient {subject.patient}")
     drawing.text(title.adjusted(used + 5, 1, 0, 0), ", ".join(facts), 3.4)
     corner = _line(8, 3.5).adjusted(BODY.width() - 88, 0, 0, 0)
@@ -90,7 +95,8 @@ def _draw_heading(drawing: Drawing, page: PatientPage, number: int) -> None:
         about = f"{kind}, {duration_text(beats.duration)}, {len(beats):,} beats."
         line.adjust(drawing.text(line, about, color=FAINT) + 2, 0, 0, 0)
     if subject.quality != NOT_ASSESSED:
-        quality = f"Signal quality: {subject.quality}. {subject.remark}"
+        remark = "" if subject.withheld else subject.remark  # which then stands below
+        quality = f"Signal quality: {subject.quality}. {remark}"
         color = FAINT if subject.quality == GOOD else results.POSITIVE
         line.adjust(drawing.text(line, quality, color=color) + 2, 0, 0, 0)
     if subject.trained_on:
