@@ -299,6 +299,13 @@ def test_subgroups_of_a_quantity_are_its_thirds():
     assert line["AUC"] == pytest.approx(expected)
 
 
+def test_a_column_of_ids_makes_no_subgroups_and_spoils_nothing():
+    data = cohort(record=[f"R{number}" for number in range(240)])
+    report = DiagnosticTest(data).run([RegularizedNBLearner()], choices=Choices(subgroup="record"))
+    assert "too many" in report.subgroups.note
+    assert len(report.scores.rows) == 6
+
+
 def test_a_chemists_samples_get_the_likeliest_class_in_their_words(curve_table):
     curves = curve_table(rows=90)
     target = DiscreteVariable("oil", ("olive", "corn", "soy"))

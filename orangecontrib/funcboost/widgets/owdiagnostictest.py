@@ -298,7 +298,7 @@ class OWDiagnosticTest(BackgroundWidget):
                 [k for k, v in parts.items() if 1 < len(v) <= MOST_PARTS],
             ),
             "test_fold": ("Each in turn", parts.get(self.fold_column, [])[:MOST_PARTS]),
-            "goal": ("Balanced", [SENSITIVITY, SPECIFICITY]),
+            "goal": (BALANCED, [SENSITIVITY, SPECIFICITY]),
             "subgroup": ("Automatic", [var.name for var in scored]),
             "learner": ("Automatic", []),
             "disease": ("Automatic", []),
@@ -307,7 +307,9 @@ class OWDiagnosticTest(BackgroundWidget):
             for name, (automatic, options) in remarks.automatic_choices(found).items():
                 offers[name] = f"Auto: {automatic}", offers[name][1] or options
         for name, (automatic, options) in offers.items():
-            self.choices[name].offer(automatic, options, getattr(self, name))
+            # A learner or disease that is not there stays stored, but the automatic one is used.
+            waiting = name in ("learner", "disease") and getattr(self, name) not in options
+            self.choices[name].offer(automatic, options, "" if waiting else getattr(self, name))
 
     def _show_what_applies(self) -> None:
         (data, test_data), found = self._tables(), self.found

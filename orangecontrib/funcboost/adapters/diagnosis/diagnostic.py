@@ -55,6 +55,9 @@ class Choices(NamedTuple):
     prevalence: float | None = None
     subgroup: str = ""
 
+    def measures(self) -> list[sheets.Measure]:
+        return sheets.chosen_measures(self.columns, self.prevalence)
+
 
 @dataclass
 class DiagnosticReport:
@@ -164,7 +167,7 @@ class DiagnosticTest:
         self, split: Split, learners: Sequence[Learner], models: Sequence[Model], progress: Progress
     ) -> tuple[dict[str, Candidate], list[str]]:
         sources, candidates, failures = [*learners, *models], {}, []
-        for step, (name, source) in enumerate(zip(source_names(sources), sources, strict=True)):
+        for step, (name, source) in enumerate(zip(_source_names(sources), sources, strict=True)):
             part = part_of(progress, step / len(sources), (step + 1) / len(sources))
             part(0)
             try:
@@ -180,29 +183,20 @@ class DiagnosticTest:
         self, split: Split, candidates: dict[str, Candidate], choices: Choices, progress: Progress
     ) -> DiagnosticReport:
         name = choices.learner if choices.learner in candidates else next(iter(candidates))
-        candidate, column = candidates[name], choices.subgroup or _usual_subgroup(split)
+        candidate, tested = candidates[name], tuple(candidates.items())
         scoring, comparing, dividing, fitting = (
             part_of(progress, *span) for span in [(0, 0.1), (0.1, 0.2), (0.2, 0.3), (0.3, 1)]
         )
-        study: Any
-        subgroups = Sheet("Subgroups", [], [], "Choose a column to get the scores by its values.")
-        tested = tuple(candidates.items())
         if split.testing.numeric:
             study, disease = self._once(tested, QuantityStudy, split, candidates), None
             scores, outputs = sheets.error_sheet(study), self._once(study, quantity_results, study)
-            if column:
-                subgroups = sheets.error_subgroup_sheet(study, name, column)
         else:
             goal = _goal(split, choices)
             study = self._once((tested, goal), DiagnosisStudy, split, candidates, goal, scoring)
             disease = _chosen_disease(study, name, choices.disease)
-            measures = sheets.chosen_measures(choices.columns, choices.prevalence)
-            scores = sheets.score_sheet(study, measures)
+            scores = sheets.score_sheet(study, choices.measures())
             outputs = self._once((study, disease), diagnosis_results, study, disease)
-            if column:
-                key = study, name, column
-                found = self._once(key, sheets.subgroup_findings, *key, dividing)
-                subgroups = sheets.subgroup_sheet(*key, found, measures)
+        subgroups = self._subgroups(study, name, choices, dividing)
         comparisons = self._once((tested, name), study.comparisons, name, comparing)
         model = candidate.model or self._once(
             ("model", candidate), _fit_all, candidate, split, fitting
@@ -226,8 +220,20 @@ class DiagnosticTest:
             [],
         )
 
+    def _subgroups(self, study: Any, name: str, choices: Choices, progress: Progress) -> Sheet:
+        key = study, name, choices.subgroup or _usual_subgroup(study.split)
+        if not key[-1]:
+            return Sheet("Subgroups", [], [], "Choose a column to get the scores by its values.")
+        try:
+            if study.cohort.numeric:
+                return sheets.error_subgroup_sheet(*key)
+            found = self._once(key, sheets.subgroup_findings, *key, progress)
+        except ValueError as error:  # a column that will not do must not take the scores with it
+            return Sheet("Subgroups", [], [], str(error))
+        return sheets.subgroup_sheet(*key, found, choices.measures())
 
-def source_names(sources: Sequence[Learner | Model]) -> list[str]:
+
+def _source_names(sources: Sequence[Learner | Model]) -> list[str]:
     """A name for each learner or model, with a number where two have the same."""
     names = [getattr(source, "name", "") or type(source).__name__ for source in sources]
     return get_unique_names_duplicates(names)

@@ -60,14 +60,20 @@ MEASURES = [
 ]
 GROUPS = list(dict.fromkeys(measure.group for measure in MEASURES))
 SHORT_TABLE = tuple(GROUPS[:5])
-ERRORS = [
-    _measure("", "RMSE", significant, "rmse"),
-    _measure("", "MAE", significant, "mae"),
-    _measure("", "Bias", significant, "bias"),
-    _measure("", "R²", THREE_DECIMALS, "r2"),
-    _measure("", f"In {COVERAGE:.0%} interval", percentage, "covered"),
-    _measure("", "Its width", significant, "width"),
-]
+
+
+def _error_measures(study: QuantityStudy) -> list[Measure]:
+    """Figures in the target's unit all get the decimals that the least RMSE needs."""
+    least = significant(min(study.errors(name).rmse.value for name in study.candidates))
+    in_unit = f"{{:z.{len(least.partition('.')[2])}f}}".format
+    return [
+        _measure("", "RMSE", in_unit, "rmse"),
+        _measure("", "MAE", in_unit, "mae"),
+        _measure("", "Bias", in_unit, "bias"),
+        _measure("", "R²", THREE_DECIMALS, "r2"),
+        _measure("", f"In {COVERAGE:.0%} range", percentage, "covered"),
+        _measure("", "Width", in_unit, "width"),
+    ]
 
 
 def chosen_measures(groups: Collection[str], prevalence: float | None) -> list[Measure]:
@@ -116,12 +122,13 @@ def score_sheet(study: DiagnosisStudy, measures: Sequence[Measure]) -> Sheet:
 
 def error_sheet(study: QuantityStudy) -> Sheet:
     words, target = words_for(study.cohort), study.cohort.data.domain.class_var.name
-    rows = []
+    rows, measures = [], _error_measures(study)
     for name in study.candidates:
         errors = study.errors(name)
-        rows.append([name, target, study.cohort.n_patients, *(m.read(errors) for m in ERRORS)])
+        rows.append([name, target, study.cohort.n_patients, *(m.read(errors) for m in measures)])
     note = f"In brackets: 95% intervals by {words.patient}. Bias is predicted less measured."
-    return Sheet("Scores", _headings(words, ["Learner", "Target"], ERRORS), rows, note)
+    note += " The range is the prediction interval, for learners that give one."
+    return Sheet("Scores", _headings(words, ["Learner", "Target"], measures), rows, note)
 
 
 def comparison_sheet(study: Study, comparisons: Sequence[Comparison]) -> Sheet:
@@ -181,12 +188,13 @@ def subgroup_sheet(
 
 def error_subgroup_sheet(study: QuantityStudy, name: str, column: str) -> Sheet:
     words, patients, rows = words_for(study.cohort), study.cohort.patients[study.cohort.rows], []
+    measures = _error_measures(study)
     for group, among in study.subgroups(column).items():
         if (count := len(np.unique(patients[among]))) >= FEWEST_PATIENTS:
             errors = study.errors(name, among)
-            rows.append([name, group, count, *(measure.read(errors) for measure in ERRORS)])
+            rows.append([name, group, count, *(measure.read(errors) for measure in measures)])
     note = f"By {column}, for subgroups of at least {words.counted(FEWEST_PATIENTS)}."
-    return Sheet("Subgroups", _headings(words, ["Learner", "Subgroup"], ERRORS), rows, note)
+    return Sheet("Subgroups", _headings(words, ["Learner", "Subgroup"], measures), rows, note)
 
 
 def _cohorts(study: Study) -> dict[str, Participants]:

@@ -120,7 +120,10 @@ def share_interval(share: float, variance: float, patients: float, worst: float 
 
     `worst` is the value that the most difficult kind of patient would give.
     """
-    trials = share * (1 - share) / variance if variance > 1e-18 else patients
+    if variance > 1e-18:
+        trials = share * (1 - share) / variance
+    else:  # no patient differs; where the worst is half right, each rules out more
+        trials = (patients - 1) / (1 - worst) if worst else patients
     hits, misses = share * trials, (1 - share) * trials
     low = betaincinv(hits, misses + 1, TAIL) if hits > 0 else 0
     high = betaincinv(hits + 1, misses, 1 - TAIL) if misses > 0 else 1
