@@ -60,15 +60,16 @@ MAYBE_AXIS = (
 )
 TEMPERATURE = r"temp(eratur\w*)?(\W.*)?|t ?°.*"
 SUMMARY = (
-    r"(\D+ )?((grand )?total|sum|mean|average|avg|median|sd|sem|st(d|andard)?[ .]*dev\w*|std"
-    r"|mittelwert|media|moyenne|среднее|итого)( \D+)?:?|min(imum)?|max(imum)?"
+    r"([^\d ]+ )?((grand )?total|sum|mean|average|avg|median|sd|sem|st(d|andard)?[ .]*dev\w*|std"
+    r"|mittelwert|media|moyenne|среднее|итого)(( of)? [^\d ]+)?:?|min(imum)?|max(imum)?"
 )
+REMARK = r".*\b(notes?|comments?|remarks?|report)"
 # Many patients share these, however much the values look like ids.
 _SHARED = (
     r"hospital|(site|cent(er|re)|device|instrument|operator|nurse|doctor|batch|plate|icd ?\d*)"
     rf"{_CODE}|.*\b(date|time|year|month|week|day|height|weight|rate|score|dose|by)s?\b.*"
     r"|country|state|province|region|county|city|town|origin|species|variety|cultivar|brand"
-    r"|.*\b(notes?|comments?|remarks?|report)|.*[(\[].*[)\]]"
+    rf"|{REMARK}|.*[(\[].*[)\]]"
 )
 _ID_WORD = r".*\b(id|no|nr|number|code|name|#)|.*[a-z]id"
 

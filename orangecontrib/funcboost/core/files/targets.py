@@ -20,14 +20,8 @@ def find_target(columns: Columns, notes: list[str]) -> str | None:
     """A column named as a class, or else the only one with a few values that repeat."""
     levels = {name: set(cells) - {""} for name, cells in columns.items()}
     rows = max(map(len, columns.values()), default=0)
-    free = [
-        name
-        for name, values in levels.items()
-        if values
-        and not (roles.is_split(values) or is_named(name, ID, PATIENT, SPLIT, roles.REPEAT))
-        or is_named(name, CLASS[0])
-        and values
-    ]
+    free = [name for name in columns if levels[name] and not roles.is_split(levels[name])]
+    free = [name for name in free if not is_named(name, ID, PATIENT, SPLIT, roles.REPEAT)]
     if roles.named(free, "x"):  # the coordinates of a map
         free = [name for name in free if not is_named(name, "[xyz]")]
     numeric = [name for name in free if all(map(is_number, levels[name]))]
@@ -101,7 +95,8 @@ def find_patient(columns: Columns, classes: np.ndarray | None) -> str | None:
     for name, cells in list(columns.items()):
         if len(set(cells)) == len(cells) and all(map(_REPLICATE.search, cells)):
             stems = np.array([_REPLICATE.sub("", cell) for cell in cells], dtype=object)
-            if roles.find_patient_column(pd.DataFrame({"stem": stems}), classes):
+            wells = max(map(len, stems)) == 1  # A-1 and A-2
+            if not wells and roles.find_patient_column(pd.DataFrame({"stem": stems}), classes):
                 columns[f"{name} without replicate"] = stems
                 return f"{name} without replicate"
     return None

@@ -21,6 +21,36 @@ def read_columns(block: Block, progress: Progress) -> RawCurves:
     axis = 0 if paired else grid_column(block)
     others = [column for column in value_columns(block) if column != axis]
     curves = others if paired else [column for column in others if _is_curve(block, column, axis)]
+    numbers, below, notes = _read(block, axis, curves, progress)
+    for column in sorted({*others} - {*curves}):
+        notes.append(f"Column {block.left + column + 1} is no curve and was left out.")
+    if paired:
+        pairs = [pair[~np.isnan(pair).all(axis=1)] for pair in np.hsplit(numbers, block.width // 2)]
+        traces = (in_order(pair[:, 0], pair[:, 1], block.file, notes) for pair in pairs)
+        raw = gather([[trace] for trace in traces], [""], block.file)
+        curves = curves[::2]
+    else:
+        unnamed = np.array([not block.names[column] for column in curves], dtype=bool)
+        used = ~(unnamed & np.isnan(numbers[:, 1:]).all(axis=0))
+        points, values = in_order(numbers[:, 0], numbers.T[1:][used], block.file, notes)
+        raw, curves = RawCurves(values[:, None], points), np.compress(used, curves).tolist()
+    raw.notes += notes
+    raw.axis = block_axis(block, axis, numbers[:, 0], curves)
+
+    def describes(row: Row) -> bool:
+        label = row[axis] if len(row) == block.width else ""
+        return is_word(label) and label != block.names[axis] and not label[0].isdigit()
+
+    for row in [*block.heads, *takewhile(describes, below)]:
+        cells = [row[c] or row[c - 1] if paired else row[c] for c in curves]
+        _describe(raw, "" if paired else row[axis], cells, is_header=row == block.names)
+    return raw
+
+
+def _read(
+    block: Block, axis: int, curves: list[int], progress: Progress
+) -> tuple[np.ndarray, list[Row], list[str]]:
+    """The grid's column and the curves' columns, the rows below them, and notes."""
     if block.holds_numbers(axis):
         numbers, _, below, notes = read_block(block, [axis, *curves], (), progress)
     else:
@@ -30,41 +60,21 @@ def read_columns(block: Block, progress: Progress) -> RawCurves:
         results = np.isnan(numbers[:, 0]) & (labelled | (np.isnan(numbers).mean(axis=1) >= 0.5))
         numbers = numbers[~_at_the_end(results)]  # such as "Max V" under the times
     padding = _at_the_end(np.isnan(numbers[:, 1:]).all(axis=1))
-    grid, values = numbers[~padding, 0], numbers[~padding, 1:].T
-    notes += [
-        f"Column {block.left + c + 1} is no curve and was left out."
-        for c in sorted({*others} - {*curves})
-    ]
-    if paired:
-        pairs = [pair[~np.isnan(pair).all(axis=1)] for pair in np.hsplit(numbers, block.width // 2)]
-        traces = (in_order(pair[:, 0], pair[:, 1], block.file, notes) for pair in pairs)
-        raw = gather([[trace] for trace in traces], [""], block.file)
-        curves = curves[::2]
-    else:
-        filled = ~np.isnan(values).all(axis=1) | np.array(
-            [block.names[c] != "" for c in curves], bool
-        )
-        points, values = in_order(grid, values[filled], block.file, notes)
-        raw, curves = RawCurves(values[:, None], points), np.compress(filled, curves).tolist()
-    raw.notes += notes
-    raw.axis = block_axis(block, axis, grid, curves)
+    return numbers[~padding], below, notes
 
-    def describes(row: Row) -> bool:
-        label = row[axis] if len(row) == block.width else ""
-        return is_word(label) and label != block.names[axis] and not label[0].isdigit()
 
-    for row in [*block.heads, *takewhile(describes, below)]:
-        cells = [row[c] or row[c - 1] if paired else row[c] for c in curves]
-        label, levels = "" if paired else row[axis], len(set(cells))
-        if not is_named(label, ID, PATIENT, *CLASS):
-            if not any(cells) or is_units(cells) or levels == 1 < len(cells):
-                continue
-            if row == block.names or is_named(label, AXIS, ""):
-                coded = any(map(str.isdigit, cells[0]))  # replicates, unless they are few
-                label = "class" if max(2, levels * (levels if coded else 2)) <= len(cells) else "id"
-        name = f"{label} ({len(raw.columns) + 1})" if label in raw.columns else label
-        raw.columns[name] = np.array(["" if cell in MISSING else cell for cell in cells], object)
-    return raw
+def _describe(raw: RawCurves, label: str, cells: Row, is_header: bool) -> None:
+    """Adds a row of the file as a column that describes the curves."""
+    levels = len(set(cells))
+    if not is_named(label, ID, PATIENT, *CLASS):
+        if not any(cells) or is_units(cells) or levels == 1 < len(cells):
+            return
+        if is_header or is_named(label, AXIS, ""):
+            # Words that repeat are classes. Codes that repeat are replicates, unless they are few.
+            least = levels**2 if any(map(str.isdigit, cells[0])) else 2 * levels
+            label = "class" if len(cells) >= max(least, 2) else "id"
+    name = f"{label} ({len(raw.columns) + 1})" if label in raw.columns else label
+    raw.columns[name] = np.array(["" if cell in MISSING else cell for cell in cells], object)
 
 
 def _at_the_end(rows: np.ndarray) -> np.ndarray:

@@ -5,14 +5,15 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ...roles import SUMMARY, TEMPERATURE, is_named
+from ...roles import REMARK, SUMMARY, TEMPERATURE, is_named
 from .raw import RawCurves
 
 _WELL = r"(?!temp).*\d.*"
 
 
 def drop_extras(raw: RawCurves) -> None:
-    extra = summary_rows(raw.columns.values(), len(raw.values), raw.notes)
+    labels = (cells for name, cells in raw.columns.items() if not is_named(name, REMARK))
+    extra = summary_rows(labels, len(raw.values), raw.notes)
     for ids in raw.columns.values():
         if len(ids) > 1 and is_named(ids[0], TEMPERATURE) and is_named(ids[1], _WELL):
             extra[0] = True

@@ -48,20 +48,15 @@ def grid_values(block: Block, column: int) -> np.ndarray:
 def grid_column(block: Block) -> int:
     """The column named as the grid, or else the first that does not just number the rows."""
     columns = block.columns
-    for column in block.having("grid", columns, AXIS) + block.having(
-        "grid", columns[:3], MAYBE_AXIS
-    ):
+    named = block.having("grid", columns, AXIS) + block.having("grid", columns[:3], MAYBE_AXIS)
+    for column in named:
         if block.role(column) or is_monotone(grid_values(block, column)):
             return column
-    index = (
-        len(columns) > 2
-        and is_named(block.names[0], "|#|no|nr|index")
-        and is_counter(block.numbers(0))
-    )
-    return (
-        int(index and is_monotone(block.numbers(1)) and not is_monotone(block.numbers(2)))
-        or columns[0]
-    )
+    if len(columns) > 2 and is_named(block.names[0], "|#|no|nr|index"):
+        index, second, third = map(block.numbers, columns[:3])
+        if is_counter(index) and is_monotone(second) and not is_monotone(third):
+            return columns[1]
+    return columns[0] if columns else 0
 
 
 def block_axis(block: Block, column: int, grid: np.ndarray, values: list[int]) -> Axis:

@@ -85,11 +85,13 @@ class _LongTable:
             if is_counter(columns[column]) and not block.having("grid", [column], AXIS, MAYBE_AXIS):
                 del columns[column]  # it numbers the rows
         for column, own in zip(texts, cells.T, strict=True):
+            codes, words = pd.factorize(own)
             if self.is_named(column, CHANNEL, *CLASS):
-                series = pd.Series(own, dtype=object)
-                own = series.map(spellings(series.value_counts().to_dict())).to_numpy(object)
-            codes, self.words[column] = pd.factorize(own)
-            columns[column] = np.where((self.words[column] == "")[codes], np.nan, codes)
+                usual = spellings(dict(zip(words, np.bincount(codes), strict=True)))
+                merged, words = pd.factorize(np.array([usual[word] for word in words], object))
+                codes = merged[codes]
+            self.words[column] = words
+            columns[column] = np.where((words == "")[codes], np.nan, codes)
         kept = ~summary_rows(cells.T, len(cells), self.notes)
         self.points = points = pd.DataFrame({c: columns[c][kept] for c in sorted(columns)})
         named = block.having("id", list(points), f"{ID}|{PATIENT}|{_REPEAT}")
