@@ -14,7 +14,8 @@ from .targets import Diagnoses, Targets
 
 PICKS = 300
 FIRST_RIDGE, LAST_RIDGE = 0.8, 0.0008
-FEW_CURVES = 1000  # up to here a round is one exact Newton step; beyond, the last ridge grows
+GROWING_FROM = 500  # curves, from which the last ridge grows with them
+FEW_CURVES = 1000  # up to here a round is one exact Newton step
 DESCENTS = 10  # steps of conjugate gradients in a round
 EVEN_SHARE = 0.2  # of each output's prior variance, which all features in use share evenly
 MOST_CHANGE = 4  # of any score in one step
@@ -37,7 +38,7 @@ def boost(
     A curve with no weight is scored but not learned from, which spares a fold a copy of them.
     """
     size = len(targets)
-    ridges = np.geomspace(LAST_RIDGE * max(1, 2 * size / FEW_CURVES), FIRST_RIDGE, n_rounds)[::-1]
+    ridges = np.geomspace(LAST_RIDGE * max(1, size / GROWING_FROM), FIRST_RIDGE, n_rounds)[::-1]
     # Diagnoses differ too much in how common they are to share Newton's curvature.
     exact = size <= FEW_CURVES and not isinstance(targets, Diagnoses)
     return (newton_rounds if exact else descent_rounds)(features, targets, allowed, ridges)
