@@ -1,108 +1,118 @@
-"""Functional LogitBoost beside aeon, scikit-fda and scikit-learn, all at their defaults.
+"""LogitBoost and L2Boost beside their peers, all at their defaults.
 
-Name the parts to run: ucr, slides, heartbeats; all by default. To choose between designs, pass
-`--training`, which cross-validates within the UCR training parts and leaves the peers out.
+Name the parts to run: ucr, spectra, slides, heartbeats; all by default. To choose between designs,
+name `training`, which cross-validates within the UCR training parts.
 """
 
 import sys
-import warnings
 
 import numpy as np
 import pandas as pd
 from common import DATA, print_table
-from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
+from sklearn.cross_decomposition import PLSRegression
 from sklearn.metrics import f1_score, log_loss
-from sklearn.model_selection import GroupKFold
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 from slides import quarters_held_out, splits
-from ucr import NAMES, official_split, training_folds
+from ucr import ALL_NAMES, official_split, published, training_folds
 
-from orangecontrib.funcboost.core import LogitBoost, read_curves
+from orangecontrib.funcboost.core import L2Boost, LogitBoost, read_curves
 from orangecontrib.funcboost.core.ecg.heartbeats import BeatCutter
 from orangecontrib.funcboost.core.files.samples import SAMPLES
+from orangecontrib.funcboost.core.validation.folds import patient_folds
 
-SEEDS = 5
+SEEDS = 3
 SPLITS = 30
+QUANTITIES = [("tecator", "fat"), ("tecator", "water"), ("tecator", "protein"), ("soil", "Nt")]
 BEAT_KINDS = ["ventricular", "supraventricular"]
 
 
-def minirocket(**parameters):
-    from aeon.classification.convolution_based import MiniRocketClassifier
-
-    return MiniRocketClassifier(**parameters)
-
-
-def seeded(kind, train):
-    return [kind(random_state=seed).fit(*train) for seed in range(SEEDS)]
-
-
-def accuracy(models, test):
-    return 100 * np.mean([model.score(*test) for model in models])
-
-
-def loss(models, test):
-    X, y = test
-    return np.mean([log_loss(y, model.predict_proba(X), labels=model.classes_) for model in models])
-
-
-def best_of_scikit_fda(train, test):
-    """Picked on the test part, which flatters it."""
-    from skfda import FDataGrid
-    from skfda.ml import classification as peers
-
-    train, test = ((FDataGrid(X), y.astype(int)) for X, y in (train, test))
-    models = [
-        peers.KNeighborsClassifier(n_neighbors=1),
-        peers.KNeighborsClassifier(),
-        peers.NearestCentroid(),
-        peers.MaximumDepthClassifier(),
-        peers.DTMClassifier(0.2),
-    ]
-    return max(accuracy([model.fit(*train)], test) for model in models)
-
-
-def ucr_row(train, test):
-    ours, forests = seeded(LogitBoost, train), seeded(RandomForestClassifier, train)
-    return {
-        "LogitBoost": accuracy(ours, test),
-        "MiniRocket": accuracy(seeded(minirocket, train), test),
-        "Best of scikit-fda": best_of_scikit_fda(train, test),
-        "scikit-learn AdaBoost": accuracy(seeded(AdaBoostClassifier, train), test),
-        "Log loss, LogitBoost": loss(ours, test),
-        "Log loss, random forest": loss(forests, test),
-    }
+def accuracy_and_loss(train, test, seeds=SEEDS, **parameters):
+    (X, y), scores = test, []
+    for seed in range(seeds):
+        model = LogitBoost(random_state=seed, **parameters).fit(*train)
+        probabilities = model.predict_proba(X)
+        right = model.classes_[probabilities.argmax(axis=1)] == y
+        known = np.isin(y, model.classes_)
+        scores.append(
+            (100 * right.mean(), log_loss(y[known], probabilities[known], labels=model.classes_))
+        )
+    return np.mean(scores, axis=0)
 
 
 def ucr():
-    table = pd.DataFrame([ucr_row(*official_split(name)[0]) for name in NAMES], NAMES)
-    wins = (table.iloc[:, -2] < table.iloc[:, -1]).sum()
+    rows = {}
+    for name in ALL_NAMES:
+        (split,) = official_split(name)
+        accuracy, loss = accuracy_and_loss(*split)
+        rows[name] = loss, accuracy, accuracy_and_loss(*split, quick=True)[0]
+    table = pd.DataFrame(rows, ["Log loss", "LogitBoost", "Quick"]).T.join(published())
+    gains = table["LogitBoost"] - table["HIVE-COTE 2"]
     table.loc["Mean"] = table.mean()
-    formats = ["{:.1f}"] * 4 + ["{:.2f}"] * 2
-    rows = ([name, *map(str.format, formats, row)] for name, row in table.iterrows())
-    print_table(["Set", *table], rows)
-    print(f"The log loss is below the forest's on {wins} of {len(NAMES)} sets.\n")
+    formats = ["{:.2f}"] + ["{:.1f}"] * 4
+    print_table(
+        ["Set", *table], ([name, *map(str.format, formats, row)] for name, row in table.iterrows())
+    )
+    print(f"Against HIVE-COTE 2: {gains.mean():+.2f} ± {gains.sem():.2f} over the sets.\n")
 
 
-def within_training_parts():
-    folds = [fold for name in NAMES for fold in training_folds(name)]
-    fits = ((seeded(LogitBoost, train), test) for train, test in folds)
-    scores = np.mean([(accuracy(*fit), loss(*fit)) for fit in fits], axis=0)
-    print_table(["Accuracy", "Log loss"], [scores.round(3)])
+def training():
+    scores = [accuracy_and_loss(*fold, 1) for name in ALL_NAMES for fold in training_folds(name)]
+    print_table(["Accuracy", "Log loss"], [np.mean(scores, axis=0).round(3)])
+
+
+def spectra_of(name):
+    """The spectra, without copies, and the table that they come from."""
+    table = pd.read_csv(DATA / "curves" / f"{name}.csv").drop_duplicates()
+    return table.filter(regex=r"^\d").to_numpy(), table
+
+
+def tuned_pls():
+    grid = {"n_components": range(1, 26)}
+    folds = KFold(5, shuffle=True, random_state=0)
+    return GridSearchCV(PLSRegression(), grid, scoring="neg_mean_squared_error", cv=folds)
+
+
+def five_folds(y, groups, seed):
+    return patient_folds(y, groups, 5, seed) == np.arange(5)[:, None]
+
+
+def quantity_row(name, column):
+    X, table = spectra_of(name)
+    y, (ours, theirs, low, high) = table[column].to_numpy(), np.empty((4, len(X)))
+    for held in five_folds(y, None, 10):
+        model = L2Boost().fit(X[~held], y[~held])
+        ours[held], (low[held], high[held]) = (
+            model.predict(X[held]),
+            model.predict_interval(X[held]).T,
+        )
+        theirs[held] = tuned_pls().fit(X[~held], y[~held]).predict(X[held])
+    errors = np.sqrt(((np.array([ours, theirs]) - y) ** 2).mean(axis=1))
+    covered = np.mean((low <= y) & (y <= high))
+    return f"{name}: {column}", *errors.round(3), f"{errors[0] / errors[1]:.2f}", f"{covered:.0%}"
+
+
+def spectra():
+    header = ["RMSE", "L2Boost", "PLS, tuned", "Ratio", "In the 90% interval"]
+    print_table(header, (quantity_row(*each) for each in QUANTITIES))
+    X, table = spectra_of("mayonnaise")
+    y, samples = table["oil"].to_numpy(), table["sample"].to_numpy()
+    right = [
+        LogitBoost().fit(X[~held], y[~held], groups=samples[~held]).predict(X[held]) == y[held]
+        for seed in range(10, 10 + SEEDS)
+        for held in five_folds(y, samples, seed)
+    ]
+    print(f"Mayonnaise, folds by sample: {np.concatenate(right).mean():.1%}\n")
 
 
 def slides_row(title, parts):
-    scores = []
-    for grid, train, test in parts:
-        models = LogitBoost(grid=grid), minirocket(random_state=0)
-        scores.append([accuracy([model.fit(*train)], test) for model in models])
-    means, errors = np.mean(scores, axis=0), np.std(scores, axis=0, ddof=1) / np.sqrt(SPLITS)
-    return [title, *map("{:.1f} ± {:.1f}".format, means, errors)]
+    scores = [100 * LogitBoost(grid=grid).fit(*train).score(*test) for grid, train, test in parts]
+    return title, f"{np.mean(scores):.1f} ± {pd.Series(scores).sem():.1f}"
 
 
 def slides():
     data = {title: splits(name, SPLITS) for name, title in SAMPLES.items()}
     data["Phoneme"] = quarters_held_out(read_curves(DATA / "curves" / "phoneme.csv"), SPLITS)
-    print_table(["Data", "LogitBoost", "MiniRocket"], map(slides_row, data, data.values()))
+    print_table(["Data", "LogitBoost"], map(slides_row, data, data.values()))
 
 
 def annotated_beats():
@@ -117,51 +127,20 @@ def annotated_beats():
 
 def heartbeats():
     X, intervals, y, patients = annotated_beats()
-    both = np.column_stack(
-        [X, np.where(np.isnan(intervals), np.nanmedian(intervals, 0), intervals)]
-    )
 
-    def ours(extra, **parameters):
-        def run(train, test):
-            model = LogitBoost(**parameters)
-            model.fit(X[train], y[train], groups=patients[train], extra=extra[train])
-            return model.predict(X[test], extra[test])
-
-        return run
-
-    def peer(model, values):
-        return lambda train, test: model.fit(values[train], y[train]).predict(values[test])
-
-    def row(name, seen, run):
+    def row(seen, extra):
         predicted = np.empty_like(y)
         for train, test in GroupKFold(5).split(X, y, patients):
-            predicted[test] = run(train, test)
-        return (
-            name,
-            seen,
-            *map("{:.3f}".format, f1_score(y, predicted, labels=BEAT_KINDS, average=None)),
-        )
+            model = LogitBoost().fit(X[train], y[train], groups=patients[train], extra=extra[train])
+            predicted[test] = model.predict(X[test], extra[test])
+        return seen, *f1_score(y, predicted, labels=BEAT_KINDS, average=None).round(3)
 
-    forest = RandomForestClassifier(random_state=0, n_jobs=-1)
-    runs = []
-    for seen, extra, values in (
-        ("Shape", intervals[:, :0], X),
-        ("Shape and intervals", intervals, both),
-    ):
-        runs += [
-            ("LogitBoost", seen, ours(extra)),
-            ("LogitBoost, classes balanced", seen, ours(extra, balance_classes=True)),
-            ("kNN", seen, peer(KNeighborsClassifier(), values)),
-            ("Random forest", seen, peer(forest, values)),
-        ]
     print(pd.Series(y).value_counts().to_dict(), end="\n\n")
-    print_table(
-        ["Learner", "Sees", *(f"F1, {kind}" for kind in BEAT_KINDS)], (row(*r) for r in runs)
-    )
+    seen = {"Shape": intervals[:, :0], "Shape and intervals": intervals}
+    print_table(["Sees", *(f"F1, {kind}" for kind in BEAT_KINDS)], map(row, seen, seen.values()))
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", module="skfda")
-    parts = {"ucr": ucr, "slides": slides, "heartbeats": heartbeats}
+    parts = {"ucr": ucr, "spectra": spectra, "slides": slides, "heartbeats": heartbeats}
     for name in sys.argv[1:] or parts:
-        (parts | {"--training": within_training_parts})[name]()
+        (parts | {"training": training})[name]()

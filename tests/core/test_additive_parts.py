@@ -1,5 +1,7 @@
 """The parts of LogitBoost and L2Boost, each against an independent answer."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -7,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import log_expit, log_softmax
 from sklearn.linear_model import Ridge
 
-from orangecontrib.funcboost.core.boosting.additive import linear, rounds
+from orangecontrib.funcboost.core.boosting.additive import descent, linear, newton
 from orangecontrib.funcboost.core.boosting.additive.blend import blend
 from orangecontrib.funcboost.core.boosting.additive.targets import Classes, Diagnoses, Numbers
 from orangecontrib.funcboost.core.curves.anchors import MEASURES, Anchors
@@ -58,17 +60,26 @@ def task(kind, outputs):
     return features, kind(values * 1.0, weights, np.arange(ROWS)).weighted(1), likelihood
 
 
-SOLVED = [
-    *((rounds.newton_rounds, *each) for each in [(Classes, 2), (Classes, 3), (Numbers, 1)]),
-    *((rounds.descent_rounds, *each) for each in [(Classes, 3), (Diagnoses, 3), (Numbers, 1)]),
-]
+@pytest.fixture(
+    params=[
+        *product([0, 1000], [(Classes, 2), (Classes, 3), (Numbers, 1)]),
+        (0, (Diagnoses, 3)),
+    ],
+    ids=lambda param: f"{param[1][0].__name__}-{param[1][1]}-{param[0]}",
+)
+def solved(request, monkeypatch):
+    """Each solver with each kind of target. Newton's works over features or over curves."""
+    few_curves, (kind, outputs) = request.param
+    monkeypatch.setattr(newton, "FEW_CURVES", few_curves)
+    return descent.descent_rounds if kind is Diagnoses else newton.newton_rounds, kind, outputs
 
 
-@pytest.mark.parametrize("solver, kind, outputs", SOLVED)
-def test_rounds_reach_an_optimisers_penalised_likelihood(monkeypatch, solver, kind, outputs):
+def test_rounds_reach_an_optimisers_penalised_likelihood(monkeypatch, solved):
     """The ridge and each feature's share of it are held still."""
+    solver, kind, outputs = solved
     features, targets, likelihood = task(kind, outputs)
-    monkeypatch.setattr(rounds, "_gains", lambda pull, _: np.ones((len(pull), FEATURES), "f"))
+    for module in newton, descent:
+        monkeypatch.setattr(module, "gains_of", lambda _, rows: np.ones((len(rows), FEATURES), "f"))
     *_, step = solver(features, targets, np.ones(FEATURES, dtype=bool), np.ones(100))
 
     def scores_of(flat):
@@ -85,8 +96,8 @@ def test_rounds_reach_an_optimisers_penalised_likelihood(monkeypatch, solver, ki
     assert_allclose(step.slopes @ features[step.chosen] + step.intercepts[:, None], best, atol=3e-3)
 
 
-@pytest.mark.parametrize("solver, kind, outputs", SOLVED)
-def test_a_curve_with_no_weight_is_scored_as_a_new_one(solver, kind, outputs):
+def test_a_curve_with_no_weight_is_scored_as_a_new_one(solved):
+    solver, kind, outputs = solved
     features, targets, _ = task(kind, outputs)
     allowed, ridges = np.ones(FEATURES, dtype=bool), np.array([1, 0.3])
     *_, step = solver(features, targets.weighted(np.arange(ROWS) < 40), allowed, ridges)

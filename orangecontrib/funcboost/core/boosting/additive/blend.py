@@ -44,8 +44,8 @@ def blend(
     spreads = np.sqrt([targets.by_group(targets.mean(each**2)) for each in scores]) + 1e-9
     scores /= spreads
     # Each group's loss is divided by its curvature, so that rare and common diagnoses settle alike.
-    curvature = targets.curvature(targets.predictions(baseline), scores[0]) * targets.weights
-    scale = 1 / (curvature.sum(axis=1, keepdims=True) / dispersion + 1)
+    variance = targets.by_group(targets.mean((targets.values - targets.mean(targets.values)) ** 2))
+    scale = 1 / (len(targets) * variance / dispersion + 1)
 
     def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
         weights = point[: kinds * groups].reshape(kinds, groups, 1)

@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...curves.anchors import MEASURES, Anchors
+from ...curves.anchors import MEASURES, Anchors, hide_own_match
 from ...curves.scans import spread_scans
 from ...curves.views import CurveSample
 from ...inputs import Progress, part_of
 from ...validation.stopping import History, choose
 from .columns import ColumnAnchors
-from .rounds import Step, boost
+from .descent import descent_rounds
+from .newton import newton_rounds
+from .rounds import Step, falling_ridges
 from .sums import Sum, Summand, Terms, measure, standardize
-from .targets import Targets
+from .targets import Diagnoses, Targets
 
 ANCHORS = 16  # to a view, and at most to a column
 COLUMN_ANCHORS = 400  # over all columns
@@ -56,10 +58,12 @@ class Member:
         progress: Progress,
     ) -> None:
         features, sources = self._measure(sample, extra, part_of(progress, 0, 0.5))
+        boost = descent_rounds if isinstance(targets, Diagnoses) else newton_rounds
+        ridges = falling_ridges(n_rounds, len(targets))
         for run, (fold, held) in enumerate(folds.items()):
             steps = self.rounds[fold] = []
             # An anchor cut from a held-out patient would know that patient.
-            for step in boost(features, targets.weighted(~held), ~held[sources], n_rounds):
+            for step in boost(features, targets.weighted(~held), ~held[sources], ridges):
                 steps.append(step)
                 progress(0.5 + 0.5 * (run + len(steps) / n_rounds) / len(folds))
 
@@ -74,7 +78,7 @@ class Member:
             progress(number / len(self._anchors))
             values = measure(anchors, sample, extra)
             if isinstance(anchors, Anchors):
-                _hide_own_match(values[:3], rows)
+                hide_own_match(values[:3], rows)
             self._scaling.append(standardize(values))
             values = values.reshape(-1, sample.size)
             np.tanh(values, out=features[len(sources) :][: len(values)])
@@ -98,13 +102,6 @@ class Member:
             if len(used := np.flatnonzero(own.any(axis=(0, 1)))):
                 terms.append(Terms(anchors[used], centre[:, used], scale[:, used], own[..., used]))
         return Sum(terms, step.intercepts)
-
-
-def _hide_own_match(distances: np.ndarray, sources: np.ndarray) -> None:
-    """No new curve matches an anchor exactly, so its own curve takes the next smallest distance."""
-    each = np.arange(len(sources))
-    distances[:, each, sources] = np.inf
-    distances[:, each, sources] = distances.min(axis=-1)
 
 
 @dataclass(frozen=True)

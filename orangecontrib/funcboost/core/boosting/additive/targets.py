@@ -87,10 +87,6 @@ class Targets:
         """(groups, curves): minus the log likelihood."""
         raise NotImplementedError
 
-    def curvature(self, predictions: np.ndarray, direction: np.ndarray) -> np.ndarray:
-        """(groups, curves): the second derivative of the loss as the scores move in a direction."""
-        raise NotImplementedError
-
     def error(self, scores: np.ndarray) -> float:
         """What the learning curve shows."""
         raise NotImplementedError
@@ -123,10 +119,6 @@ class Classes(Targets):
     def loss(self, scores: np.ndarray) -> np.ndarray:
         return -self.by_group(self.values * log_softmax(scores, axis=0))
 
-    def curvature(self, predictions: np.ndarray, direction: np.ndarray) -> np.ndarray:
-        centred = direction - self.by_group(predictions * direction)
-        return self.by_group(predictions * centred**2)
-
     def error(self, scores: np.ndarray) -> float:
         return self.mean(winners(scores) != self.strata()).item()
 
@@ -140,7 +132,7 @@ class Classes(Targets):
 
     def shared_curvature(self, predictions: np.ndarray) -> np.ndarray:
         # With no floor, one mislabelled curve would throw the step.
-        return np.maximum(2 * (predictions * (1 - predictions)).max(axis=0), 0.02)
+        return np.maximum(2 * (predictions * (1 - predictions)).max(axis=0), 0.06)
 
 
 class Diagnoses(Targets):
@@ -162,9 +154,6 @@ class Diagnoses(Targets):
 
     def loss(self, scores: np.ndarray) -> np.ndarray:
         return np.maximum(scores, 0) + np.log1p(np.exp(-np.abs(scores))) - self.values * scores
-
-    def curvature(self, predictions: np.ndarray, direction: np.ndarray) -> np.ndarray:
-        return predictions * (1 - predictions) * direction**2
 
     def error(self, scores: np.ndarray) -> float:
         return float(self.mean((scores > 0) != self.values).mean())
@@ -196,9 +185,6 @@ class Numbers(Targets):
 
     def loss(self, scores: np.ndarray) -> np.ndarray:
         return (self.values - scores) ** 2 / 2
-
-    def curvature(self, predictions: np.ndarray, direction: np.ndarray) -> np.ndarray:
-        return direction**2
 
     def error(self, scores: np.ndarray) -> float:
         return self.mean((self.values - scores) ** 2).item() ** 0.5
