@@ -14,7 +14,7 @@ BINS = 9
 KINDS = [(0, "raw"), (0, "scaled"), (1, "scaled"), (0, "centred"), (1, "raw"), (2, "scaled")]
 GOLDEN = (5**0.5 - 1) / 2
 SHORT_BIAS = 1.3  # above 1, short windows are drawn more often
-MOST_PLACES = 160
+MOST_PLACES = 320
 
 
 @dataclass(frozen=True)
@@ -94,14 +94,16 @@ def _stride(step: int, points: int) -> int:
     return step * ceil(points / step / MOST_PLACES)
 
 
-def spread_scans(sample: CurveSample, count: int, rng: np.random.Generator) -> Iterator[Scan]:
+def spread_scans(
+    sample: CurveSample, count: int, rng: np.random.Generator, most_bins: int = BINS
+) -> Iterator[Scan]:
     """Every kind and channel in turn, at lengths spread evenly on a logarithmic scale."""
     offset = rng.random()
     for number in range(count):
         turn, channel = divmod(number, sample.channels)
         order, form = KINDS[(turn + channel) % len(KINDS)]
         order = min(order, sample.points - 1)
-        bins = min(BINS, sample.points - order)
+        bins = min(most_bins, sample.points - order)
         longest = sample.points // (bins + order)
         size = ((offset + turn * GOLDEN + channel / sample.channels) % 1) ** SHORT_BIAS
         step = min(longest, int((sample.points / (bins + order) + 1) ** size))

@@ -24,7 +24,7 @@ from .sums import Sum
 from .targets import Targets
 from .trees import TreeFit
 
-MEMBERS, QUICK_MEMBERS = 4, 1
+MEMBER_BINS = (9, 6, 14, 8)  # in the windows of each member
 FOLDS = 4
 MOST_CURVES = 24_000  # a larger training set is sampled, with weights
 FEW_CURVES = 250  # up to here every member is tried on every fold; beyond, on one
@@ -62,7 +62,7 @@ class AdditiveBooster(CurveEstimator, Booster):
 
     n_rounds: int = parameter(5, "Most rounds", low=1, high=100)
     n_views: int = parameter(
-        24, "Views for each member", low=1, high=500, hint="More are slower, and a little steadier."
+        12, "Views for each member", low=1, high=500, hint="More are slower, and a little steadier."
     )
 
     # The subclasses declare these, in the order of their released signatures.
@@ -136,15 +136,15 @@ class AdditiveBooster(CurveEstimator, Booster):
         progress: Progress,
     ) -> AnchorFit:
         sample, extra, targets, _ = data
-        count = QUICK_MEMBERS if self.quick else MEMBERS
-        members = [Member(sample, extra, targets, self.n_views, rng) for _ in range(count)]
+        count = 1 if self.quick else len(MEMBER_BINS)
+        members = [Member(self.n_views, bins, self.n_rounds, rng) for bins in MEMBER_BINS[:count]]
         for number, member in enumerate(members):
             own: dict[int | None, np.ndarray] = {None: np.zeros(len(targets), dtype=bool)}
             for fold, held in enumerate(folds):
                 if len(targets) <= FEW_CURVES or fold % count == number:
                     own[fold] = held
             share = part_of(progress, number / count, (number + 1) / count)
-            member.fit(sample, extra, targets, own, self.n_rounds, share)
+            member.fit(sample, extra, targets, own, share)
         return AnchorFit.judged(members, targets, folds, self.early_stopping)
 
     def _weigh(

@@ -26,8 +26,8 @@ class L2Boost(RegressorMixin, AdditiveBooster):
     ----------
     n_rounds : int, default=5
         The most rounds of boosting. Each takes in new features and refits all of them.
-    n_views : int, default=24
-        The windows that each member slides along the curve, for every eight channels.
+    n_views : int, default=12
+        The windows that each member slides along the curve, for every four channels.
     early_stopping : bool, default=True
         Keep fewer rounds where they do clearly better on held-out curves.
     random_state : int or None, default=0

@@ -32,8 +32,8 @@ class LogitBoost(CurveClassifier, AdditiveBooster):
     ----------
     n_rounds : int, default=5
         The most rounds of boosting. Each takes in new features and refits all of them.
-    n_views : int, default=24
-        The windows that each member slides along the curve, for every eight channels.
+    n_views : int, default=12
+        The windows that each member slides along the curve, for every four channels.
     balance_classes : bool, default=False
         Give all classes the same weight. With several diagnoses, those who have one weigh as much
         as those who do not.

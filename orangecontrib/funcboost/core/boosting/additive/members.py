@@ -1,6 +1,8 @@
 """Terms of anchors: a few small models, each boosted on views and anchors of its own."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,39 +15,22 @@ from .columns import ColumnAnchors
 from .descent import descent_rounds
 from .newton import newton_rounds
 from .rounds import Step, falling_ridges
-from .sums import Sum, Summand, Terms, measure, standardize
+from .sums import Sum, Terms, measure, standardize
 from .targets import Diagnoses, Targets
 
-ANCHORS = 16  # to a view, and at most to a column
+ANCHORS = 36  # to a view; half as many where there are many channels, and to a column
 COLUMN_ANCHORS = 400  # over all columns
-SHARING_CHANNELS = 8  # so many share one set of views
+SHARING_CHANNELS = 4  # so many share one set of views
+
+Drawn = tuple[Anchors | ColumnAnchors, np.ndarray]  # with the rows that they were cut from
 
 
 class Member:
     """One model's anchors, and its rounds without each of some folds (None: with all curves)."""
 
-    def __init__(
-        self,
-        sample: CurveSample,
-        extra: np.ndarray,
-        targets: Targets,
-        n_views: int,
-        rng: np.random.Generator,
-    ) -> None:
-        # All classes give equally many anchors: a rare one needs them most.
-        labelled = targets.labelled()
-        odds = labelled.weights / labelled.shares[labelled.codes]
-        views = max(sample.channels, n_views, n_views * sample.channels // SHARING_CHANNELS)
-        sources = rng.choice(len(odds), (views + extra.shape[1], ANCHORS), p=odds / odds.sum())
-        per_column = max(1, COLUMN_ANCHORS // max(extra.shape[1], 1))
-        self._sources = [*sources[:views], *sources[views:, :per_column]]
-        self._anchors: list[Anchors | ColumnAnchors] = [
-            Anchors.cut(scan, sample, rows, rng)
-            for scan, rows in zip(spread_scans(sample, views, rng), sources, strict=False)
-        ]
-        for column, rows in enumerate(self._sources[views:]):
-            self._anchors.append(ColumnAnchors.cut(column, extra, rows))
-        self._scaling: list[tuple[np.ndarray, np.ndarray]] = []
+    def __init__(self, n_views: int, bins: int, n_rounds: int, rng: np.random.Generator) -> None:
+        self.n_views, self.bins, self.n_rounds, self.rng = n_views, bins, n_rounds, rng
+        self.measures: list[SquashedMeasures] = []
         self.rounds: dict[int | None, list[Step]] = {}
 
     def fit(
@@ -54,35 +39,52 @@ class Member:
         extra: np.ndarray,
         targets: Targets,
         folds: dict[int | None, np.ndarray],
-        n_rounds: int,
         progress: Progress,
     ) -> None:
-        features, sources = self._measure(sample, extra, part_of(progress, 0, 0.5))
+        drawn = list(self._draw(sample, extra, targets))
+        features, sources = self._measure(drawn, sample, extra, part_of(progress, 0, 0.5))
         boost = descent_rounds if isinstance(targets, Diagnoses) else newton_rounds
-        ridges = falling_ridges(n_rounds, len(targets))
+        ridges = falling_ridges(self.n_rounds, len(targets))
         for run, (fold, held) in enumerate(folds.items()):
             steps = self.rounds[fold] = []
             # An anchor cut from a held-out patient would know that patient.
             for step in boost(features, targets.weighted(~held), ~held[sources], ridges):
                 steps.append(step)
-                progress(0.5 + 0.5 * (run + len(steps) / n_rounds) / len(folds))
+                progress(0.5 + 0.5 * (run + len(steps) / self.n_rounds) / len(folds))
+
+    def _draw(self, sample: CurveSample, extra: np.ndarray, targets: Targets) -> Iterator[Drawn]:
+        # All classes give equally many anchors: a rare one needs them most.
+        labelled = targets.labelled()
+        odds = labelled.weights / labelled.shares[labelled.codes]
+        views = max(
+            self.n_views, self.n_views * sample.channels // SHARING_CHANNELS, sample.channels
+        )
+        columns = extra.shape[1]
+        sources = self.rng.choice(len(odds), (views + columns, ANCHORS), p=odds / odds.sum())
+        count = ANCHORS if sample.channels <= SHARING_CHANNELS else ANCHORS // 2
+        scans = spread_scans(sample, views, self.rng, self.bins)
+        for scan, rows in zip(scans, sources, strict=False):
+            yield Anchors.cut(scan, sample, rows[:count], self.rng), rows[:count]
+        count = np.clip(COLUMN_ANCHORS // max(columns, 1), 1, ANCHORS // 2)
+        for column, rows in enumerate(sources[views:, :count]):
+            yield ColumnAnchors.cut(column, extra, rows), rows
 
     def _measure(
-        self, sample: CurveSample, extra: np.ndarray, progress: Progress
+        self, drawn: list[Drawn], sample: CurveSample, extra: np.ndarray, progress: Progress
     ) -> tuple[np.ndarray, np.ndarray]:
         """The features, a row each, and the curve that each one's anchor comes from."""
-        most = len(MEASURES) * sum(map(len, self._sources))
+        most = len(MEASURES) * sum(len(rows) for _, rows in drawn)
         features = np.empty((most, sample.size), dtype=np.float32)
         sources: list[int] = []
-        for number, (anchors, rows) in enumerate(zip(self._anchors, self._sources, strict=True)):
-            progress(number / len(self._anchors))
-            values = measure(anchors, sample, extra)
+        for number, (anchors, rows) in enumerate(drawn):
+            progress(number / len(drawn))
+            values, shifts = measure(anchors, sample, extra), np.zeros(1, dtype=np.float32)
             if isinstance(anchors, Anchors):
                 hide_own_match(values[:3], rows)
-            self._scaling.append(standardize(values))
-            values = values.reshape(-1, sample.size)
-            np.tanh(values, out=features[len(sources) :][: len(values)])
-            sources += rows.tolist() * (len(values) // len(rows))
+                shifts = self.rng.uniform(-1, 1, (*values.shape[:2], 1)).astype(np.float32)
+            self.measures.append(SquashedMeasures.of(anchors, values, shifts))
+            features[len(sources) :][: len(values) * len(rows)] = np.concatenate(values)
+            sources += rows.tolist() * len(values)
         return features[: len(sources)], np.array(sources)
 
     def keep(self, n_rounds: int) -> None:
@@ -93,15 +95,39 @@ class Member:
     def model(self, fold: int | None) -> Sum:
         """The last round's, with only the anchors that it uses."""
         step = self.rounds[fold][-1]
-        ends = np.cumsum([centre.size for centre, _ in self._scaling])
+        ends = np.cumsum([each.centre.size for each in self.measures])
         slopes = np.zeros((len(step.slopes), ends[-1]), dtype=np.float32)
         slopes[:, step.chosen] = step.slopes
-        terms: list[Summand] = []
-        for anchors, (centre, scale), end in zip(self._anchors, self._scaling, ends, strict=True):
-            own = slopes[:, end - centre.size : end].reshape(-1, *centre.shape[:2])
-            if len(used := np.flatnonzero(own.any(axis=(0, 1)))):
-                terms.append(Terms(anchors[used], centre[:, used], scale[:, used], own[..., used]))
-        return Sum(terms, step.intercepts)
+        pairs = zip(self.measures, np.split(slopes, ends[:-1], axis=1), strict=True)
+        return Sum([each.terms(own) for each, own in pairs if own.any()], step.intercepts)
+
+
+class SquashedMeasures(NamedTuple):
+    """Measures are standardized, shifted, squashed by tanh and standardized again.
+
+    The shifts are random, so that some features tell apart the nearest curves, and some the farthest.
+    """
+
+    anchors: Anchors | ColumnAnchors
+    centre: np.ndarray
+    scale: np.ndarray
+    level: np.ndarray
+    second_scale: np.ndarray
+
+    @classmethod
+    def of(cls, anchors: Anchors | ColumnAnchors, values: np.ndarray, shifts: np.ndarray) -> Self:
+        """`values` become the features, in place."""
+        centre, scale = standardize(values)
+        shifts = shifts * (scale > 0)
+        np.tanh(values - shifts, out=values)
+        centre += shifts / np.where(scale > 0, scale, 1)
+        return cls(anchors, centre, scale, *standardize(values))
+
+    def terms(self, slopes: np.ndarray) -> Terms:
+        slopes = slopes.reshape(-1, *self.centre.shape[:2]) * self.second_scale[..., 0]
+        used = np.flatnonzero(slopes.any(axis=(0, 1)))
+        centre, scale, level = (each[:, used] for each in (self.centre, self.scale, self.level))
+        return Terms(self.anchors[used], centre, scale, slopes[..., used], level)
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,9 @@ class _Ridge:
         solution = _solve(design @ design.T, penalties, right).T
         slopes = np.zeros((len(goals), len(self.features)), dtype=np.float32)
         slopes[:, chosen], intercepts = solution[:, :-1], solution[:, -1]
-        return Step(chosen, slopes[:, chosen], intercepts, slopes @ self.features + intercepts[:, None])
+        return Step(
+            chosen, slopes[:, chosen], intercepts, slopes @ self.features + intercepts[:, None]
+        )
 
 
 class _KernelRidge(_Ridge):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 PICKS = 300  # features that a round takes in
-FIRST_RIDGE, LAST_RIDGE = 0.8, 0.0003
+FIRST_RIDGE, LAST_RIDGE = 2.0, 0.0007
 GROWING_FROM = 400  # curves, from which the last ridge grows with them
 
 

@@ -56,6 +56,7 @@ class Terms(Stored):
     centre: np.ndarray
     scale: np.ndarray
     slopes: np.ndarray  # (outputs, measures, anchors)
+    level: np.ndarray  # the mean of each squashed measure in training
     # So that a wild curve cannot outvote all other terms, measures are clipped at so many standard
     # deviations or, with None, squashed by tanh.
     limit: float | None = None
@@ -64,14 +65,15 @@ class Terms(Stored):
 
     @classmethod
     def upgrade(cls, state: State, version: int) -> State:
-        return state | {"limit": 4}
+        return state | {"limit": 4, "level": np.zeros_like(state["centre"])}
 
     def features(self, sample: CurveSample, extra: np.ndarray) -> np.ndarray:
         values = measure(self.anchors, sample, extra)
         values -= self.centre
         values *= self.scale
         values[np.isnan(values)] = 0
-        return values.clip(-self.limit, self.limit) if self.limit else np.tanh(values)
+        values = values.clip(-self.limit, self.limit) if self.limit else np.tanh(values)
+        return values - self.level
 
     def scores(self, sample: CurveSample, extra: np.ndarray) -> np.ndarray:
         slopes = self.slopes.reshape(len(self.slopes), -1)
