@@ -10,6 +10,7 @@ from scipy.special import log_expit, log_softmax
 from sklearn.linear_model import Ridge
 
 from orangecontrib.funcboost.core.boosting.additive import descent, linear, newton
+from orangecontrib.funcboost.core.boosting.additive.bins import Bins
 from orangecontrib.funcboost.core.boosting.additive.blend import blend
 from orangecontrib.funcboost.core.boosting.additive.targets import Classes, Diagnoses, Numbers
 from orangecontrib.funcboost.core.curves.anchors import MEASURES, Anchors
@@ -113,7 +114,10 @@ def test_linear_terms_are_scikit_learns_ridge_regression(monkeypatch, points):
     curves, y = rng.normal(size=(ROWS, points)), rng.normal(size=ROWS)
     sample, held = plain_sample(curves), np.arange(ROWS) >= 40
     fit = linear.LinearFit.of(
-        sample, 0, Numbers(y[None], np.ones((1, ROWS)), np.arange(ROWS)), [held]
+        sample,
+        Bins.of_each_channel(sample, 0),
+        Numbers(y[None], np.ones((1, ROWS)), np.arange(ROWS)),
+        [held],
     )
     standard = (curves - curves.mean(axis=0)) / curves.std(axis=0)
     for fold, rows in (0, slice(40)), (None, slice(None)):

@@ -20,17 +20,22 @@ class Bins(Stored):
     channel: int
     order: int
     edges: np.ndarray
+    normalized: bool  # each curve to a mean of 0 and a spread of 1, which removes light scatter
 
     @classmethod
-    def of_each_channel(cls, sample: CurveSample, order: int) -> list["Bins"]:
+    def of_each_channel(
+        cls, sample: CurveSample, order: int, normalized: bool = False
+    ) -> list["Bins"]:
         step = -(-sample.points // max(MOST_BINS // sample.channels, LEAST_BINS))
         edges = np.append(np.arange(0, sample.points, step), sample.points)
-        return [cls(channel, order, edges) for channel in range(sample.channels)]
+        return [cls(channel, order, edges, normalized) for channel in range(sample.channels)]
 
     def measure(self, sample: CurveSample) -> np.ndarray:
         """(bins, curves), in double precision: spectra may differ in their last digits."""
         widths = np.diff(sample.positions[self.edges])[:, None]
         means = np.diff(sample.integral(self.channel, 0)[self.edges], axis=0) * (QUANTUM / widths)
+        if self.normalized:
+            means = (means - means.mean(axis=0)) / (means.std(axis=0) + 1e-6)
         return np.diff(means, axis=0) * 2 / (widths[1:] + widths[:-1]) if self.order else means
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,7 @@ from ...parameters import parameter
 from ...validation.folds import patient_folds
 from ..separation import separation
 from ..terms import Booster, WindowTerms
+from .bins import Bins
 from .blend import Fit, blend
 from .columns import ExtraColumns
 from .linear import LinearFit
@@ -65,6 +66,9 @@ class AdditiveBooster(CurveEstimator, Booster):
         12, "Views for each member", low=1, high=500, hint="More are slower, and a little steadier."
     )
 
+    # The derivative that linear terms see, and whether each curve is normalized.
+    LINEAR_FORMS: ClassVar[list[tuple[int, bool]]] = [(0, False), (1, False)]
+
     # The subclasses declare these, in the order of their released signatures.
     quick = False
     early_stopping = True
@@ -107,9 +111,11 @@ class AdditiveBooster(CurveEstimator, Booster):
         self.history_ = anchors.history
         fits: list[Fit] = [anchors]
         if folds and not self.quick:
-            for order in range(min(2, sample.points)):
-                progress(halfway + 0.02 * order)
-                fits.append(LinearFit.of(sample, order, targets, folds))
+            for form in self.LINEAR_FORMS if sample.points > 2 else self.LINEAR_FORMS[:1]:
+                progress(halfway)
+                fits.append(
+                    LinearFit.of(sample, Bins.of_each_channel(sample, *form), targets, folds)
+                )
         if with_trees:
             fits.append(
                 TreeFit.of(sample, extra, targets, folds, rng, part_of(progress, 0.5, 0.95))

@@ -62,6 +62,8 @@ class L2Boost(RegressorMixin, AdditiveBooster):
     random_state: int | None = 0
     quick: bool = parameter(False, "Quick fit", hint=QUICK)
 
+    LINEAR_FORMS = [*AdditiveBooster.LINEAR_FORMS, (0, True)]
+
     def fit(
         self,
         X: ArrayLike,

@@ -56,9 +56,8 @@ class LinearFit:
 
     @classmethod
     def of(
-        cls, sample: CurveSample, order: int, targets: Targets, folds: list[np.ndarray]
+        cls, sample: CurveSample, bins: list[Bins], targets: Targets, folds: list[np.ndarray]
     ) -> "LinearFit":
-        bins = Bins.of_each_channel(sample, order)
         points = measure_bins(bins, sample)
         centre, scale = standardize(points)
         # Few curves span fewer dimensions than they have bins, and working in those is faster.

@@ -16,11 +16,12 @@ from .descent import descent_rounds
 from .newton import newton_rounds
 from .rounds import Step, falling_ridges
 from .sums import Sum, Terms, measure, standardize
-from .targets import Diagnoses, Targets
+from .targets import Diagnoses, Numbers, Targets
 
 ANCHORS = 36  # to a view; half as many where there are many channels, and to a column
 COLUMN_ANCHORS = 400  # over all columns
 SHARING_CHANNELS = 4  # so many share one set of views
+GENTLE = 0.3  # the steepness of the squashing for a number, which must follow its measures far out
 
 Drawn = tuple[Anchors | ColumnAnchors, np.ndarray]  # with the rows that they were cut from
 
@@ -42,7 +43,10 @@ class Member:
         progress: Progress,
     ) -> None:
         drawn = list(self._draw(sample, extra, targets))
-        features, sources = self._measure(drawn, sample, extra, part_of(progress, 0, 0.5))
+        steepness = GENTLE if isinstance(targets, Numbers) else 1
+        features, sources = self._measure(
+            drawn, sample, extra, steepness, part_of(progress, 0, 0.5)
+        )
         boost = descent_rounds if isinstance(targets, Diagnoses) else newton_rounds
         ridges = falling_ridges(self.n_rounds, len(targets))
         for run, (fold, held) in enumerate(folds.items()):
@@ -70,7 +74,12 @@ class Member:
             yield ColumnAnchors.cut(column, extra, rows), rows
 
     def _measure(
-        self, drawn: list[Drawn], sample: CurveSample, extra: np.ndarray, progress: Progress
+        self,
+        drawn: list[Drawn],
+        sample: CurveSample,
+        extra: np.ndarray,
+        steepness: float,
+        progress: Progress,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The features, a row each, and the curve that each one's anchor comes from."""
         most = len(MEASURES) * sum(len(rows) for _, rows in drawn)
@@ -82,7 +91,7 @@ class Member:
             if isinstance(anchors, Anchors):
                 hide_own_match(values[:3], rows)
                 shifts = self.rng.uniform(-1, 1, (*values.shape[:2], 1)).astype(np.float32)
-            self.measures.append(SquashedMeasures.of(anchors, values, shifts))
+            self.measures.append(SquashedMeasures.of(anchors, values, shifts, steepness))
             features[len(sources) :][: len(values) * len(rows)] = np.concatenate(values)
             sources += rows.tolist() * len(values)
         return features[: len(sources)], np.array(sources)
@@ -115,13 +124,19 @@ class SquashedMeasures(NamedTuple):
     second_scale: np.ndarray
 
     @classmethod
-    def of(cls, anchors: Anchors | ColumnAnchors, values: np.ndarray, shifts: np.ndarray) -> Self:
+    def of(
+        cls,
+        anchors: Anchors | ColumnAnchors,
+        values: np.ndarray,
+        shifts: np.ndarray,
+        steepness: float,
+    ) -> Self:
         """`values` become the features, in place."""
         centre, scale = standardize(values)
         shifts = shifts * (scale > 0)
-        np.tanh(values - shifts, out=values)
+        np.tanh((values - shifts) * steepness, out=values)
         centre += shifts / np.where(scale > 0, scale, 1)
-        return cls(anchors, centre, scale, *standardize(values))
+        return cls(anchors, centre, scale * steepness, *standardize(values))
 
     def terms(self, slopes: np.ndarray) -> Terms:
         slopes = slopes.reshape(-1, *self.centre.shape[:2]) * self.second_scale[..., 0]

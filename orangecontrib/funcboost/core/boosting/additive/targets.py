@@ -14,7 +14,7 @@ from scipy.special import expit, log_softmax, softmax
 from ...rows import LabelledRows, winners
 from ...validation.calibration import fit_calibration
 
-INTERCEPT_ROWS = 30  # with so many held-out rows of each class, the intercepts are calibrated too
+INTERCEPT_ROWS = 200  # with so many held-out rows of each class, the intercepts are calibrated too
 STRATA = 5  # of a number
 
 
