@@ -1,4 +1,4 @@
-"""LogitBoost beside aeon's convolutions, and L2Boost beside PLS. Times are to fit and to predict."""
+"""LogitBoost beside MiniRocket and MultiRocket, and L2Boost beside PLS: to fit and to predict."""
 
 from functools import partial
 

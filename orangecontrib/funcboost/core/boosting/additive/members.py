@@ -114,7 +114,7 @@ class Member:
 class SquashedMeasures(NamedTuple):
     """Measures are standardized, shifted, squashed by tanh and standardized again.
 
-    The shifts are random, so that some features tell apart the nearest curves, and some the farthest.
+    With random shifts, some features tell apart the nearest curves, and some the farthest.
     """
 
     anchors: Anchors | ColumnAnchors
