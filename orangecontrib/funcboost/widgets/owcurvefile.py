@@ -306,7 +306,7 @@ class OWCurveFile(BackgroundWidget):
         if not self.loaded:
             return []
         curves, groups = self.loaded.curves, self.loaded.groups.groups
-        span = f"{curves.grid[0]:g} to {curves.grid[-1]:g} {curves.axis.unit}".strip()
+        span = f"{curves.grid[0]:g} to {curves.grid[-1]:g} {self.loaded.groups.axis.unit}".strip()
         sizes = [f"{group.name[:30]} ({len(group.rows):,})" for group in groups if group.name]
         numeric = self.loaded.table.domain.has_continuous_class
         facts = {
