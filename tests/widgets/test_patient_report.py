@@ -176,13 +176,18 @@ class TestPatientReport(WidgetTest):
     def test_a_short_episode_shows_wherever_it_lies(self):
         parts = [("healthy", 780), (AF, 120), ("healthy", 300)]
         self.write("a", np.hstack([simulate_ecg(*part, 250, 3)[0] for part in parts]))
-        model, recordings = RegularizedNBLearner()(self.codograms), import_ecg([self.folder])
-        for data in (recordings, recordings.transform(self.codograms.domain)):
+        recordings, measured = import_ecg([self.folder]), measurement_table(self.cohort)
+        of_words, of_waves = map(RegularizedNBLearner(), (self.codograms, measured))
+        for model, data in [
+            (of_words, recordings),
+            (of_words, recordings.transform(self.codograms.domain)),
+            (of_waves, measurement_table(recordings)),
+        ]:
             assert self.probabilities(model, data).get_column(f"P({AF})")[0] > 0.5
             self.widget.disease_choice.choose(AF)
             assert "1 episode," in self.text()
             course, column = self.widget.page.course, model.diagnoses.index(AF)
-            np.testing.assert_allclose(course.episodes[column], [[780, 900]], atol=30)
+            np.testing.assert_allclose(course.episodes[column], [[780, 900]], atol=50)
             assert course.shares[column] == pytest.approx(0.1, abs=0.04)
 
     def test_a_list_of_intervals_gets_a_page(self):

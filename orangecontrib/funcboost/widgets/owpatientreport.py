@@ -139,8 +139,11 @@ class OWPatientReport(BackgroundWidget):
         self._prepare_page()
 
     def _disease_chosen(self, name: str) -> None:
-        self.disease = name
-        self._prepare_page()
+        self.disease, page = name, self.page
+        if page is None:
+            self._prepare_page()
+        else:
+            self.compute(lambda progress: page.about(name))
 
     def _prepare_page(self) -> None:
         if self.reports:

@@ -7,11 +7,8 @@ from Orange.data import Table
 
 from ...core.ecg import columns as names
 from ...core.ecg.timeline import Timeline
-from ..ecg.features import recording_features
 from ..ecg.tables import has_recordings, numbers
-from ..ecg.word_counter import START
-from ..origins import shared_step
-from .results import PatientReports
+from .results import PatientReports, window_reader
 
 BEAT = -0.3, 0.5  # seconds around a QRS that are its beat
 
@@ -31,24 +28,16 @@ class Course:
 
 def find_course(reports: PatientReports, index: int) -> Course | None:
     """None if the model gives a recording one result only."""
-    rows, data = reports.subjects[index].rows, reports.data
-    model = reports.model
-    steps = map(shared_step, recording_features(model.domain))
-    reader = next((step for step in steps if hasattr(step, "timelines")), None)
-    rows = rows[np.isfinite(reports.by_row[rows, 0])]
-    features = data[rows]
-    if not model.diagnoses:
-        return None
-    if np.isfinite(numbers(features, names.TIME)).all() and has_recordings(data.domain):
-        return _course_of_beats(reports, rows)
-    timeline = None
-    if np.isfinite(numbers(features, START)).all():
-        timeline = reports.timeline_of_rows(rows)
-    elif reader and has_recordings(data.domain):
-        (timeline,) = reader.timelines(model, features[:1])
-        features = reader.windows(model.domain, features[:1]) if timeline else features
+    subject, model = reports.subjects[index], reports.model
+    rows = subject.rows[np.isfinite(reports.by_row[subject.rows, 0])]
+    features, timeline = reports.data[rows], subject.timeline
     if timeline is None:
-        return None
+        of_beats = (
+            has_recordings(features.domain) and np.isfinite(numbers(features, names.TIME)).all()
+        )
+        return _course_of_beats(reports, rows) if of_beats and model.diagnoses else None
+    if len(rows) == 1:
+        features = window_reader(model).windows(model.domain, features)
     return Course(
         timeline.spans,
         timeline.probabilities,

@@ -1,6 +1,6 @@
 """All that one subject's page shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from Orange.data import Table
@@ -52,16 +52,23 @@ class PatientPage:
             page.evidence = curve_of(model, rows) if review is None else None
             return page
         progress(0.7)
-        page.course, name = find_course(reports, index), None
+        page.course = find_course(reports, index)
+        return page.about(disease)
+
+    def about(self, disease: str) -> "PatientPage":
+        """The same page with the evidence on another disease."""
+        reports, explained = self.reports, None
+        if self.subject.withheld:
+            return self
+        model, rows = reports.model, reports.data[self.subject.rows]
         if model.diagnoses:
-            ranked = reports.ranked(index)
+            ranked = reports.ranked(self.index)
             wanted = [each for each in ranked if model.diagnoses[each] == disease]
-            page.explained = [*wanted, *reports.positives(index), *ranked][0]
-            name = model.diagnoses[page.explained]
-        if page.course and page.explained is not None:
-            rows = page.course.features[[page.course.decisive[page.explained]]]
-        page.evidence = find_evidence(model, rows, name)
-        return page
+            explained = [*wanted, *reports.positives(self.index), *ranked][0]
+            if self.course:
+                rows = self.course.features[[self.course.decisive[explained]]]
+        name = None if explained is None else model.diagnoses[explained]
+        return replace(self, explained=explained, evidence=find_evidence(model, rows, name))
 
     @property
     def subject(self) -> Subject:

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,13 @@ from ...core import roles
 from ...core.ecg import columns as names
 from ...core.ecg.coding import UNUSABLE
 from ...core.ecg.timeline import Timeline
-from ...core.inputs import Progress, no_progress
+from ...core.inputs import Progress, no_progress, part_of
 from ..diagnosis.any_model import as_estimator_model
 from ..ecg.features import recording_features, recording_quality
 from ..ecg.tables import find_column, has_recordings, numbers, texts
 from ..ecg.word_counter import START, STOP, word_counter, word_of
 from ..estimators import EstimatorModel
+from ..origins import shared_step
 from ..patients import patient_column, patient_variable
 from ..tables import Mismatch
 
@@ -42,6 +44,7 @@ class Subject:
     withheld: str = ""  # why it gets no number
     trained_on: bool = False
     typicality: float = np.nan
+    timeline: Timeline | None = None  # of a recording that the model reads window by window
 
 
 class PatientReports:
@@ -90,8 +93,9 @@ class PatientReports:
         self.estimates = np.full((len(self.subjects), self.by_row.shape[1]), np.nan)
         step = _batch_size(data, len(self.subjects))
         for start in range(0, len(self.subjects), step):
-            progress(start / len(self.subjects))
-            self._predict(range(len(self.subjects))[start : start + step])
+            batch = range(len(self.subjects))[start : start + step]
+            progress(done := start / len(self.subjects))
+            self._predict(batch, part_of(progress, done, batch.stop / len(self.subjects)))
         self.positive = self.calls(self.estimates)
         if self.of_single_beats:  # a recording has every type that one of its beats has
             by_beat = self.calls(self.by_row)
@@ -132,12 +136,15 @@ class PatientReports:
     def ranked(self, index: int) -> list[int]:
         return sorted(self.diseases, key=lambda disease: -self.estimates[index, disease])
 
-    def _predict(self, batch: range) -> None:
+    def _predict(self, batch: range, progress: Progress) -> None:
         model, subjects = self.model, [self.subjects[index] for index in batch]
         rows = np.concatenate([subject.rows for subject in subjects])
         data = self.data[rows]
         features = model.data_to_model_domain(data)
-        estimates = model.probabilities(data) if model.diagnoses else _numbers(model, data)
+        if model.diagnoses:
+            estimates = self._probabilities(subjects, data, progress)
+        else:
+            estimates = _numbers(model, features)
         assessed = has_recordings(data.domain) or find_column(data.domain, names.QUALITY)
         quality = (
             recording_quality(data, model.domain) if assessed else [(NOT_ASSESSED, "")] * len(rows)
@@ -153,29 +160,42 @@ class PatientReports:
             subject.quality, subject.remark = quality[usable[0] if len(usable) else own[0]]
             subject.trained_on, subject.typicality = known[own].any(), np.median(typicality[own])
             if len(usable):
-                self.estimates[index] = self._overall(rows[usable])
+                self.estimates[index] = self._overall(subject, rows[usable])
             elif subject.quality == UNUSABLE:
                 subject.withheld = subject.remark or "The recording is unusable."
             else:
                 subject.withheld = STRANGE if strange[own].any() else EMPTY
 
-    def _overall(self, rows: np.ndarray) -> np.ndarray:
-        """One result from those of a recording's usable rows."""
-        if self.of_single_beats:
-            return self.by_row[rows].max(axis=0)
-        timeline = self.timeline_of_rows(rows) if len(rows) > 1 else None
-        return self.by_row[rows].mean(axis=0) if timeline is None else timeline.overall
+    def _probabilities(
+        self, subjects: list[Subject], data: Table, progress: Progress
+    ) -> np.ndarray:
+        """Of each row. Timelines are slow to make, so the subjects keep theirs."""
+        probabilities = np.full((len(data), len(self.model.diagnoses)), np.nan)
+        reader, rest = window_reader(self.model), np.ones(len(data), bool)
+        if reader and has_recordings(data.domain) and len(subjects) == len(data):
+            for row, timeline in enumerate(reader.timelines(self.model, data, progress)):
+                if timeline is not None and len(timeline.spans) > 1:
+                    subjects[row].timeline = timeline
+                    probabilities[row], rest[row] = timeline.overall, False
+        if rest.any():
+            probabilities[rest] = self.model.probabilities(data if rest.all() else data[rest])
+        return probabilities
 
-    def timeline_of_rows(self, rows: np.ndarray) -> Timeline | None:
-        """For windows that came counted, with no file to read again."""
-        windows, diagnoses = self.data[rows], self.model.diagnoses
-        if not diagnoses or find_column(windows.domain, names.WINDOW) is None:
-            return None
-        spans = np.column_stack([numbers(windows, START), numbers(windows, STOP)])
-        if np.isnan(spans).any():
+    def _overall(self, subject: Subject, rows: np.ndarray) -> np.ndarray:
+        """One result from those of a subject's usable rows."""
+        estimates, diagnoses = self.by_row[rows], self.model.diagnoses
+        if self.of_single_beats:
+            return estimates.max(axis=0)
+        if len(rows) == 1 or not diagnoses or not find_column(self.data.domain, names.WINDOW):
+            return estimates.mean(axis=0)
+        # These windows came counted, with no file to read again.
+        spans = np.column_stack([numbers(self.data[rows], name) for name in (START, STOP)])
+        if not (timed := np.isfinite(spans).all()):
             spans = np.arange(len(rows))[:, None] + [0.0, 1.0]
         healthy = None if self.healthy is None else diagnoses.index(self.healthy)
-        return Timeline(spans, self.by_row[rows], self.model.domain.class_var is not None, healthy)
+        timeline = Timeline(spans, estimates, self.model.domain.class_var is not None, healthy)
+        subject.timeline = timeline if timed else None
+        return timeline.overall
 
     def table(self) -> Table:
         """A row for each subject, as Patient Report sends it."""
@@ -205,11 +225,16 @@ class PatientReports:
         return table
 
 
-def _numbers(model: EstimatorModel, data: Table) -> np.ndarray:
+def window_reader(model: EstimatorModel) -> Any:
+    """The step by which a model reads a long recording window by window, if it has one."""
+    steps = map(shared_step, recording_features(model.domain))
+    return next((step for step in steps if hasattr(step, "timelines")), None)
+
+
+def _numbers(model: EstimatorModel, features: Table) -> np.ndarray:
     """Rows of a predicted number and, if the model gives one, its interval."""
-    features = model.data_to_model_domain(data)
     predicted = np.where(model.unusable(features), np.nan, model.estimates(features))
-    interval = np.full((len(data), 2), np.nan)
+    interval = np.full((len(features), 2), np.nan)
     if hasattr(model, "predict_interval"):
         interval = model.predict_interval(features, COVERAGE)
     return np.column_stack([predicted, interval])
