@@ -60,6 +60,7 @@ class RecordingsWidget(BackgroundWidget, openclass=True):  # type: ignore[call-a
     """A subclass puts `reasons` in its layout, and calls `show_rows` with what it sends."""
 
     want_main_area = False
+    data: Table | None = None  # the input, if the widget has one
 
     class Warning(BackgroundWidget.Warning):
         several_rows = Msg(
@@ -73,8 +74,8 @@ class RecordingsWidget(BackgroundWidget, openclass=True):  # type: ignore[call-a
         self.reasons = ReasonsView(heading)
 
     def show_rows(self, data: Table | None, unusable: Table | None = None) -> None:
-        folded = data is not None and find_column(data.domain, names.FOLD) is not None
-        self.Warning.several_rows(shown=folded)
+        # Only the first widget of a workflow that sends such rows says so.
+        self.Warning.several_rows(shown=_has_folds(data) and not _has_folds(self.data))
         self.Warning.unusable(len(unusable or ()), shown=bool(unusable))
         rows = zip(labels(unusable), texts(unusable, names.REASON), strict=True) if unusable else ()
         self.reasons.show_rows(list(rows))
@@ -85,6 +86,10 @@ class RecordingsWidget(BackgroundWidget, openclass=True):  # type: ignore[call-a
             self.report_table([self.reasons.headings, *rows[:REPORTED_ROWS]], header_rows=1)
         if len(rows) > REPORTED_ROWS:
             self.report_caption(f"And {len(rows) - REPORTED_ROWS:,} more.")
+
+
+def _has_folds(table: Table | None) -> bool:
+    return table is not None and find_column(table.domain, names.FOLD) is not None
 
 
 def labels(table: Table) -> list[str]:
