@@ -9,6 +9,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from Orange.regression import LinearRegressionLearner, MeanLearner
 from sklearn.metrics import roc_auc_score
 
+from orangecontrib.funcboost.adapters import cohort_table
 from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
 from orangecontrib.funcboost.adapters.diagnosis import split
 from orangecontrib.funcboost.adapters.diagnosis.any_model import as_estimator_model
@@ -16,8 +17,10 @@ from orangecontrib.funcboost.adapters.diagnosis.diagnostic import Choices, Diagn
 from orangecontrib.funcboost.adapters.diagnosis.remarks import warnings
 from orangecontrib.funcboost.adapters.diagnosis.sheets import GROUPS
 from orangecontrib.funcboost.adapters.diagnosis.split import Design
+from orangecontrib.funcboost.adapters.ecg.measurements import measurement_table
 from orangecontrib.funcboost.adapters.ecg.tables import note_left_out
 from orangecontrib.funcboost.adapters.learners import KernelNeighborsLearner
+from orangecontrib.funcboost.core import Selection, read_cohort
 from orangecontrib.funcboost.core.validation.auc import compare_auc
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")  # Orange's, with scikit-learn
@@ -359,3 +362,18 @@ def test_any_model_answers_as_ours_do():
     assert not model.trained_on(cohort(seed=1)).any()
     with pytest.raises(ValueError, match="lacks features"):
         model.probabilities(Table("iris"))
+
+
+def test_a_model_of_one_hospital_is_validated_on_anothers_recordings(public_data):
+    names = {"AFIB": "atrial fibrillation", "STACH": "sinus tachycardia"}
+    ptbxl = cohort_table(read_cohort([public_data / "ptbxl"]), Selection("rhythms", renamed=names))
+    trained = DiagnosticTest(measurement_table(ptbxl), design=Design(n_folds=3))
+    saved = pickle.dumps(trained.run([RegularizedNBLearner()]).model)
+    chapman = cohort_table(read_cohort([public_data / "chapman"]))
+    report = DiagnosticTest(chapman).run(models=[pickle.loads(saved)])
+    found = report.model.validation.findings
+    assert set(found) == set(names.values())
+    assert found["atrial fibrillation"].patients == (46, 154)
+    assert found["atrial fibrillation"].auc.low > 0.8
+    assert found["atrial fibrillation"].sensitivity.value > 0.7
+    assert "age and sex" in report.comparison.rows[0][0]

@@ -349,6 +349,7 @@ class OWDiagnosticTest(BackgroundWidget):
     def send_report(self) -> None:
         if (found := self.found) is None:
             return
+        self.report_raw("<style>h2 { break-after: avoid }</style>")
         self.report_paragraph(
             " ".join([found.summary, *remarks.warnings(found.study), *found.failures])
         )

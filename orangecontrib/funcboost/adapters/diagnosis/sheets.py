@@ -117,7 +117,10 @@ def score_sheet(study: DiagnosisStudy, measures: Sequence[Measure]) -> Sheet:
             share = Heading("", percentage).text(mean_share(right, study.reference.patients))
             remarks[name] = f": {share} get the right class"
     headings = _headings(words, ["Learner", words.disease.title(), "Against"], measures)
-    return Sheet("Scores", headings, rows, _legend(words), remarks)
+    note = _legend(words)
+    if study.reference.exclusive and len(study.contrasts) > 1:
+        note += f" Each {words.patient} gets one class, so another {words.disease} is a miss."
+    return Sheet("Scores", headings, rows, note, remarks)
 
 
 def error_sheet(study: QuantityStudy) -> Sheet:
@@ -199,7 +202,7 @@ def error_subgroup_sheet(study: QuantityStudy, name: str, column: str) -> Sheet:
 
 def _cohorts(study: Study) -> dict[str, Participants]:
     if study.split.cross_validated:
-        return {"Scored": study.cohort}
+        return {"Data": study.cohort}
     return {"Training": study.split.training, "Test": study.cohort}
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .auc import auc
 from .folds import patient_folds
 from .reliability import fit_logistic
 
@@ -18,4 +19,5 @@ def baseline_scores(columns: np.ndarray, positive: np.ndarray, patients: np.ndar
         coefficients = fit_logistic(design[~held], positive[~held], prior, ridge=1)
         # The intercept is left out: it is lowest for the fold that is richest in the disease.
         scores[held] = standard[held] @ coefficients[1:]
-    return scores
+    # Columns that tell nothing often score below guessing, which would flatter their rival.
+    return scores if auc(scores, positive) > 0.5 else np.zeros_like(scores)

@@ -52,11 +52,15 @@ class Finding(Stored):
 
     @property
     def positive_likelihood_ratio(self) -> Estimate:
-        return ratio(self.sensitivity, complement(self.specificity))
+        return self._ratio(self.sensitivity, complement(self.specificity))
 
     @property
     def negative_likelihood_ratio(self) -> Estimate:
-        return ratio(complement(self.sensitivity), self.specificity)
+        return self._ratio(complement(self.sensitivity), self.specificity)
+
+    def _ratio(self, above: Estimate, below: Estimate) -> Estimate:
+        """The mean over diseases is no test, so it has none."""
+        return Estimate() if self.disease is None else ratio(above, below)
 
     def predictive_values(self, prevalence: float) -> tuple[Estimate, Estimate]:
         """The positive and the negative one, where the disease has this prevalence."""

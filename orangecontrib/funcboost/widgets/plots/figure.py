@@ -39,8 +39,9 @@ def save_figure(painter: Painter, size: Inches, target: str | BinaryIO, kind: st
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    figure = Figure(size, layout="compressed")
+    figure = Figure(size, layout="constrained")
     _paint(figure, painter, "black", "white", 8, "lower center")
+    figure.draw_without_rendering()  # the layout of square axes takes two rounds to settle
     with rc_context({"pdf.fonttype": 42}):  # journals refuse the default, Type 3 fonts
         figure.savefig(target, format=kind, dpi=300)
 

@@ -91,6 +91,7 @@ def draw_decision_curve(axes: "Axes", subject: Subject) -> None:
     axes.plot(risks, everyone, color=GREY, lw=1, ls="--", label="Act on all")
     axes.axhline(0, color=GREY, lw=1, label="Act on none")
     axes.set(xlabel="Probability at which to act", ylabel="Net benefit", xlim=(0, risks[-1]))
+    axes.set_box_aspect(1)
     axes.set(
         ylim=(-0.15 * ill.mean(), 1.05 * ill.mean()), title=_short(study.cohort.names[disease])
     )
@@ -168,4 +169,4 @@ def size_in_inches(kind: str, subject: Subject) -> tuple[float, float]:
     learners = len(subject.study.candidates)
     if kind == FOREST:
         return 7, 1 + 0.18 * learners + len(subject.diseases) * (0.13 + 0.07 * learners)
-    return 3.5, 3.9 + 0.18 * learners
+    return 3.4, 3.9 + 0.18 * learners

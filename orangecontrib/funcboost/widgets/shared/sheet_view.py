@@ -11,7 +11,7 @@ from .controls import text_label
 from .report import plain
 
 LONG_TEXT = 45  # characters, beyond which a cell wraps
-PAGE_WIDTH = 100  # in characters of the report's tables, on A4 or Letter
+PAGE_WIDTH = 124  # in characters of the report's tables, on A4 or Letter
 
 
 class SheetView(QWidget):
@@ -67,6 +67,7 @@ def sheet_html(sheet: Sheet) -> str:
     """Numbers never break across lines. What is too wide for a page goes on in another table."""
     header, sections = sheet.texts()
     words = {heading.title for heading in sheet.headings if heading.style is None}
+    names = [j for j, title in enumerate(header) if title in words]
     styles = ["normal" if title in words else "nowrap" for title in header]
 
     def line(tag: str, cells: list[str], columns: list[int]) -> str:
@@ -77,20 +78,22 @@ def sheet_html(sheet: Sheet) -> str:
 
     def table(columns: list[int]) -> str:
         body = ""
-        for title, rows in sections:
+        for title, all_rows in sections:
+            rows = [row for row in all_rows if any(row[j] for j in columns if j not in names)]
+            if not rows:
+                continue
             body += f'<tr style="break-after: avoid"><th colspan="{len(columns)}" '
             wrapping = "nowrap" if len(title) < PAGE_WIDTH else "normal"
             body += f'style="white-space: {wrapping}">{plain(title)}</th></tr>'
             body += "".join(line("td", row, columns) for row in rows)
         head = f'<thead style="border-bottom: 1px solid">{line("th", header, columns)}</thead>'
-        style = "font-size: 11px; border-collapse: collapse; margin: 8px 0"
+        style = "font-size: 10px; border-collapse: collapse; margin: 8px 0"
         return f'<table style="{style}">{head}{body}</table>'
 
     cells = [header, *(row for _, rows in sections for row in rows)]
     widths = [max(map(len, column)) + 2 for column in zip(*cells, strict=True)]
-    names = [j for j, title in enumerate(header) if title in words]
     tables = "".join(map(table, _pages(widths, names))) if sections else ""
-    return f'{tables}<p style="font-size: 11px; padding: 0 6px">{plain(sheet.note)}</p>'
+    return f'{tables}<p style="font-size: 10px; padding: 0 6px">{plain(sheet.note)}</p>'
 
 
 def _pages(widths: list[int], names: list[int]) -> Iterator[list[int]]:
