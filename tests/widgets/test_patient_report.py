@@ -1,4 +1,5 @@
 import re
+from base64 import b64decode
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -6,6 +7,7 @@ from unittest.mock import patch
 import edfio
 import numpy as np
 import pytest
+from AnyQt.QtGui import QImage
 from Orange.classification import LogisticRegressionLearner, TreeLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.regression import LinearRegressionLearner
@@ -113,6 +115,9 @@ class TestPatientReport(WidgetTest):
         assert INFORMATIVE[1, int(re.match(r"<b>(\d+)", strongest)[1])]
         self.widget.disease_choice.choose("<b>AF")
         assert "Evidence on <b>AF" in self.text()
+        self.widget.create_report_html()
+        picture = b64decode(re.search('base64,(.*?)"', self.widget.report_html)[1])
+        assert QImage.fromData(picture).width() == 2000
 
     def test_the_labels_of_new_data_change_nothing(self):
         for learner in (RegularizedNBLearner(), TreeLearner()):

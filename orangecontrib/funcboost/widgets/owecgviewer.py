@@ -365,7 +365,10 @@ class OWECGViewer(BackgroundWidget):
             if self.review.corrections:
                 items.append(("Corrections", self.corrections_label.text()))
             self.report_items([*items, ("Marked", self.words or None)])
-            self.report_plot(self.shown_scene)
+            if self.shown_view == INTERVALS:
+                self.report_plot(self.shown_scene)
+            else:
+                self.report_raw(self.paper.as_html())
             self.report_caption(self.summary_label.text().replace("\n", ". "))
 
 

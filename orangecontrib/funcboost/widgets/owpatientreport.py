@@ -186,7 +186,7 @@ class OWPatientReport(BackgroundWidget):
 
     def send_report(self) -> None:
         if self.page:
-            self.report_plot(self.shown_scene)
+            self.report_raw(self.view.as_html())
 
 
 def _titles(reports: PatientReports) -> list[str]:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from AnyQt.QtCore import QLineF, QPointF, QRectF, Qt
-from AnyQt.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
+from AnyQt.QtCore import QBuffer, QLineF, QPointF, QRectF, Qt
+from AnyQt.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen
 from AnyQt.QtWidgets import QGraphicsItem, QGraphicsScene, QGraphicsView, QWidget
 
 from .style import Color
@@ -16,6 +16,7 @@ INK, FAINT, WHITE = (26, 26, 26), (105, 105, 105), (255, 255, 255)
 TEXT = 2.8  # mm: the size of ordinary text, about 8 points
 LEFT, CENTER, RIGHT = Qt.AlignLeft, Qt.AlignHCenter, Qt.AlignRight
 _FONT_UNITS = 20  # to a millimeter, as fonts come only in whole sizes
+_REPORT_PIXELS = 2000
 _SCENE_UNITS = 4  # to a millimeter: the size at which Orange saves a scene as a picture
 
 
@@ -151,6 +152,17 @@ class DrawingView(QGraphicsView):
         self.scene().setSceneRect(self._item.sceneBoundingRect())
         self._fit()
         self._item.update()
+
+    def as_html(self) -> str:
+        """A picture for Orange's report, sharp whatever the size of the window."""
+        size = self.sceneRect().size()
+        image = QImage((size * _REPORT_PIXELS / size.width()).toSize(), QImage.Format_RGB32)
+        painter = QPainter(image)
+        self.scene().render(painter)
+        painter.end()
+        image.save(file := QBuffer(), "PNG")
+        content = bytes(file.data().toBase64()).decode()
+        return f'<img style="width: 100%" src="data:image/png;base64,{content}"/>'
 
     def millimeters(self, event: Any) -> QPointF:
         """Where in the drawing a mouse event happened."""
