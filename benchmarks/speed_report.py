@@ -48,7 +48,7 @@ def rows():
         yield "ECG Viewer, a correction", size, shown(viewer.correct_at, 40_000), None, None
         viewer.set_data(None)
 
-        model = RegularizedNBLearner()(measurement_table(recordings[PAGES:]))
-        reports = PatientReports(model, recordings[:PAGES])
+        model = RegularizedNBLearner()(measurement_table(recordings))
+        reports = PatientReports(model, import_ecg([DATA / "chapman"])[:PAGES])
         seconds = cpu_time(lambda: save_pdf(Path(folder, "all.pdf"), reports, range(PAGES)))
         yield "Patient Report, a PDF", f"{PAGES} twelve-lead ECGs", seconds, None, None
