@@ -12,8 +12,8 @@ from Orange.widgets.widget import Input, Msg, MultiInput, Output
 
 from ..adapters.diagnosis import remarks, sheets
 from ..adapters.diagnosis.diagnostic import Choices, DiagnosticReport, DiagnosticTest
-from ..adapters.diagnosis.participants import cells, side_columns
-from ..adapters.diagnosis.split import MOST_PARTS, Design, distinct
+from ..adapters.diagnosis.participants import side_columns
+from ..adapters.diagnosis.split import Design, possible_parts
 from ..adapters.diagnosis.wording import CLINIC, words_for
 from ..adapters.targets import diagnosis_names
 from ..core.validation.intervals import FEWEST_PATIENTS
@@ -284,20 +284,13 @@ class OWDiagnosticTest(BackgroundWidget):
         (data, test_data), found = self._tables(), self.found
         domain = Domain([]) if data is None else data.domain
         beside = side_columns(domain)
-        ids = [
-            *domain.metas,
-            *(var for var in beside if var.is_discrete or "id" in var.name.lower()),
-        ]
-        parts = {var.name: distinct(cells(data, var)) for var in ids}
         scored = beside if test_data is None else side_columns(test_data.domain)
+        parts = {} if data is None else possible_parts(data)
         offers = {
-            "patient": ("Automatic", [var.name for var in ids]),
+            "patient": ("Automatic", [var.name for var in beside]),
             "healthy": ("Automatic", diagnosis_names(domain)),
-            "fold_column": (
-                "Random folds",
-                [k for k, v in parts.items() if 1 < len(v) <= MOST_PARTS],
-            ),
-            "test_fold": ("Each in turn", parts.get(self.fold_column, [])[:MOST_PARTS]),
+            "fold_column": ("Random folds", list(parts)),
+            "test_fold": ("Each in turn", parts.get(self.fold_column, [])),
             "goal": (BALANCED, [SENSITIVITY, SPECIFICITY]),
             "subgroup": ("Automatic", [var.name for var in scored]),
             "learner": ("Automatic", []),

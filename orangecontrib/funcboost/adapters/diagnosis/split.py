@@ -12,7 +12,7 @@ from ...core import roles
 from ...core.validation.folds import patient_folds
 from ...core.validation.intervals import FEWEST_PATIENTS
 from ..patients import row_digests
-from .participants import Participants, cells, named_column
+from .participants import Participants, cells, named_column, side_columns
 
 MOST_PARTS = 30
 ENOUGH_FOR_THRESHOLDS = 1500  # held-out rows; a large cohort needs only one fold for that
@@ -125,6 +125,18 @@ def distinct(words: np.ndarray) -> list[str]:
     found = sorted(set(words) - {""})
     numbers = pd.to_numeric(pd.Series(found, dtype=object), errors="coerce")
     return [found[index] for index in np.argsort(numbers.to_numpy(float), kind="stable")]
+
+
+def possible_parts(data: Table) -> dict[str, list[str]]:
+    """The values of each column that could split the data. Counts and measurements cannot."""
+    columns = [
+        var
+        for var in side_columns(data.domain)
+        if var in data.domain.metas or var.is_discrete or roles.is_named(var.name, roles.SPLIT)
+    ]
+    few = (var for var in columns if len(pd.unique(data.get_column(var))) <= MOST_PARTS + 1)
+    values = {var.name: distinct(cells(data, var)) for var in few}
+    return {name: own for name, own in values.items() if 1 < len(own) <= MOST_PARTS}
 
 
 def without_trained(testing: Participants, seen: np.ndarray) -> Participants:

@@ -8,6 +8,7 @@ from .thresholds import log_odds
 
 # Beyond odds of a million to one, a few sure mistakes would decide the slope alone.
 SUREST = np.log(1e6)
+CLOSE = 1e-3  # a Newton step this small leaves an error of about its square
 
 
 def fit_logistic(
@@ -25,11 +26,12 @@ def fit_logistic(
         fitted = expit(offset + design @ point)
         curvature = (design.T * (fitted * (1 - fitted))) @ design + penalty
         step = np.linalg.solve(curvature, design.T @ (positive - fitted) - penalty @ point)
-        while np.abs(step).max() > 1e-6 and (further := merit(point + step)) < reached:
+        while np.abs(step).max() > CLOSE and (further := merit(point + step)) < reached:
             step /= 2
-        if np.abs(step).max() <= 1e-6:
+        point = point + step
+        if np.abs(step).max() <= CLOSE:
             break
-        point, reached = point + step, further
+        reached = further
     return point
 
 
