@@ -25,7 +25,7 @@ def full_table(y, probabilities):
 
 def rows():
     peer = "SciPy's bootstrap of scikit-learn's AUC"
-    for size in (200, 20_000):
+    for size in (200, 5000):
         ill = rng.random(size) < 0.2
         first, second = expit(rng.normal(ill, size=(2, size)))
         ours = cpu_time(partial(compare_auc, ill, first, second))

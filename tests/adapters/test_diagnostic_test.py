@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from Orange.classification import KNNLearner, LogisticRegressionLearner, TreeLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
+from Orange.modelling import KNNLearner as AnyTargetKNN
 from Orange.regression import LinearRegressionLearner, MeanLearner
 from sklearn.metrics import roc_auc_score
 
@@ -348,6 +349,22 @@ def test_an_unknown_target_and_a_disease_absent_from_a_fold_stop_nothing():
     assert overall(report).loc["MI", ["Patients with", "Patients without"]].tolist() == [19, 36]
     assert len(report.results.actual) == 55
     assert warnings(report.study) == ["Too few patients to test: AF."]
+
+
+def test_the_learners_that_oranges_widgets_send_serve_every_kind_of_target():
+    classes = cohort()
+    numbers = Table.from_numpy(
+        Domain(FEATURES, ContinuousVariable("y")), classes.X, classes.X[:, 0]
+    )
+    for data in (classes, cohort(several=True)):
+        assert overall(DiagnosticTest(data).run([AnyTargetKNN()])).loc["MI", "AUC"] > 0.75
+    assert DiagnosticTest(numbers).run([AnyTargetKNN()]).scores.table()[0]["R²"] > 0.5
+
+
+def test_the_chosen_healthy_class_is_naive_bayes_reference():
+    test = DiagnosticTest(cohort(names=("a", "b", "c")), design=Design(healthy="b"))
+    report = test.run([RegularizedNBLearner()])
+    assert report.model.reference_name == report.scores.rows[0][2] == "b"
 
 
 def test_any_model_answers_as_ours_do():

@@ -10,7 +10,7 @@ from Orange.data import Domain, Table
 from ...core.inputs import Progress, part_of
 from ...core.roles import healthy_class, name_key
 from ...core.validation.diagnostic import cross_validate, require_contrast
-from ..estimators import EstimatorModel
+from ..estimators import EstimatorLearner, EstimatorModel
 from ..tables import listed
 from .any_model import as_estimator_model, fit_model
 from .participants import Participants, disease_names
@@ -142,8 +142,9 @@ def _spread(values: np.ndarray, rows: np.ndarray, cohort: Participants) -> np.nd
 
 def _with_reference(learner: Learner, training: Participants) -> Learner:
     """Naive Bayes sets each disease against a reference class, by default the healthy."""
-    target, wanted = training.data.domain.class_var, getattr(learner, "params", {})
-    if target is None or training.healthy is None or wanted.get("reference", "") is not None:
+    target = training.data.domain.class_var
+    unset = isinstance(learner, EstimatorLearner) and learner.params.get("reference", "") is None
+    if target is None or training.healthy is None or not unset:
         return learner
     learner = deepcopy(learner)
     learner.params["reference"] = target.values[training.healthy]

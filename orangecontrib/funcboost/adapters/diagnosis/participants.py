@@ -178,7 +178,7 @@ def disease_names(domain: Domain) -> list[str]:
     if len(names) == 2 and target is not None:
         yes = yes_index(target)
         if roles.name_key(names[yes]) in roles.YES and roles.name_key(names[1 - yes]) in roles.NO:
-            names[yes], names[1 - yes] = target.name, f"no {target.name}"
+            names[yes], names[1 - yes] = target.name, f"{target.name}: no"
     return names
 
 
