@@ -64,7 +64,7 @@ class TestECGViewer(WidgetTest):
         assert (rhythm.lead, rhythm.start, rhythm.stop) == ("II", 0, 10)
         recording, v1 = read_ecg(path, "V1"), top_row[2]
         expected = recording.signal[np.round(v1.times * recording.rate).astype(int)]
-        assert np.ptp(v1.values - expected) < 1e-5
+        assert np.abs(np.diff(v1.values - expected)).max() < 0.01  # only the slow wander differs
         widget.grab()
 
         widget.tabs.setCurrentIndex(2)
@@ -75,6 +75,18 @@ class TestECGViewer(WidgetTest):
             f"QRS\xa0{analysis.measurements['QRS']:.0f}\xa0ms" in widget.measurements_label.text()
         )
         widget.grab()
+
+    def test_wander_is_taken_out_and_the_beats_keep_their_shape(self):
+        signal = simulate_ecg("healthy", 40, RATE, 0)[0]
+        self.write("a", signal=signal)
+        self.write("b", signal=signal + np.linspace(-2, 2, len(signal)))
+        widget, traces = self.opened(import_ecg([self.folder])), []
+        for row in (0, 1):
+            widget.list.choose(row)
+            self.wait_until_finished()
+            widget.center_on(10)
+            traces.append(widget.paper.traces[0].values)
+        np.testing.assert_allclose(*traces, atol=0.06)
 
     def test_calipers_measure_time_and_height(self):
         self.write("a")

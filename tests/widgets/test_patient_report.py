@@ -35,7 +35,7 @@ from orangecontrib.funcboost.core.files.ecg_folder import SIMULATED
 from orangecontrib.funcboost.widgets.owpatientreport import OWPatientReport
 from orangecontrib.funcboost.widgets.plots.drawing import Drawing
 from orangecontrib.funcboost.widgets.report.page import save_pdf
-from orangecontrib.funcboost.widgets.report.results import percent
+from orangecontrib.funcboost.widgets.report.results import fine_percent
 from orangecontrib.funcboost.widgets.shared.background import Cancelled
 
 X, y, INFORMATIVE = simulate_counts(40, 30, diseases=2, features=20, informative=4, effect=0.8)
@@ -107,7 +107,7 @@ class TestPatientReport(WidgetTest):
         text, finding = self.text(found.X[:, 1].argmax()), model.validation.findings["MI"]
         assert "Positive for MI" in text
         assert text.index("\nMI\n") < text.index("\n<b>AF\n")
-        assert f"Positive\n{percent(finding.threshold)}\n{finding.ppv.value:.0%} (" in text
+        assert f"Positive\n{fine_percent(finding.threshold)}\n{finding.ppv.value:.0%} (" in text
         assert f"found {finding.sensitivity.value:.0%}" in text
         for words in ("research only", "not excluded", "cohort's mix", "flatters"):
             assert words in text
@@ -210,13 +210,14 @@ class TestPatientReport(WidgetTest):
     def test_twelve_leads_show_with_their_measurements(self):
         cohort = measurement_table(heartbeat_table(import_ecg([SIMULATED["twelve leads"]])[::3]))
         new = import_ecg([SIMULATED["new twelve leads"]])
-        model = RegularizedNBLearner()(cohort)
+        model = RegularizedNBLearner(n_features=20)(cohort)
         found, text = self.probabilities(model, new), self.text()
         np.testing.assert_allclose(
             found.X, model.probabilities(new)[:, self.widget.reports.diseases]
         )
         assert f"{numbers(new, 'age')[0]:.0f} years, {texts(new, 'sex')[0]}" in text
         assert f"QRS\n{measurement_table(new).get_column('QRS')[0]:.0f} ms" in text
+        assert np.isfinite(self.widget.page.evidence.curve).all()
         assert text.split("\n").count("aVF") == 2  # on the sheet and among the median beats
 
     def test_single_beats_are_reported_by_recording(self):

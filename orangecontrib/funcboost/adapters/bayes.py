@@ -21,10 +21,10 @@ from ..core.bayes.features import FeatureMatrix, dense
 from ..core.inputs import Progress, no_progress
 from ..core.roles import healthy_class
 from ..saved import State
-from .bayes_tables import require_columns
 from .counts import count_columns, find_total, row_totals, total_variable
 from .estimators import EstimatorLearner, EstimatorModel, fit_arguments
 from .patients import patient_column
+from .required import require_columns
 from .targets import diagnosis_names
 
 

@@ -10,7 +10,7 @@ from ..core import roles
 from ..core.bayes.families import POISSON
 from ..core.bayes.features import FeatureMatrix, dense
 from ..saved import Stored
-from .bayes_tables import require_columns
+from .required import require_columns
 from .tables import is_measurement
 
 _COUNT_MARK, _TOTAL_MARK = "count", "total of columns"

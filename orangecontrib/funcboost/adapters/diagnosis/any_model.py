@@ -11,9 +11,9 @@ from Orange.data import Domain, Table
 from scipy import sparse
 
 from ...core.inputs import Progress, no_progress, part_of
-from ..bayes_tables import require_columns
 from ..estimators import EstimatorLearner, EstimatorModel, relearned
 from ..patients import TrainingRows
+from ..required import require_columns
 from ..targets import yes_index
 
 

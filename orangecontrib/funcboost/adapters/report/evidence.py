@@ -47,8 +47,11 @@ def curve_of(model: EstimatorModel, rows: Table) -> Evidence:
     """The mean curve of a subject's `rows`, with no evidence."""
     if (layout := _layout(model)) is None:
         return Evidence()
-    curve = _mean_values(model.data_to_model_domain(rows))[_points(model, layout)]
-    return Evidence(layout=layout, curve=curve)
+    try:  # the model itself may blank the points that it does not use
+        curves = layout.values(rows)
+    except Mismatch:
+        curves = dense(model.data_to_model_domain(rows).X)[:, _points(model, layout)]
+    return Evidence(layout=layout, curve=_mean(curves).reshape(-1, len(layout.grid)))
 
 
 def find_evidence(model: EstimatorModel, rows: Table, diagnosis: str | None) -> Evidence:
@@ -58,7 +61,7 @@ def find_evidence(model: EstimatorModel, rows: Table, diagnosis: str | None) -> 
         found.explains = False
         return found
     features, attributes = model.data_to_model_domain(rows), model.domain.attributes
-    values, effects = _mean_values(features), np.nan_to_num(effects).mean(axis=0)
+    values, effects = _mean(dense(features.X)), np.nan_to_num(effects).mean(axis=0)
     others = np.ones(len(values), bool)
     if found.layout:
         points = _points(model, found.layout)
@@ -82,8 +85,8 @@ def find_evidence(model: EstimatorModel, rows: Table, diagnosis: str | None) -> 
     return found
 
 
-def _mean_values(features: Table) -> np.ndarray:
-    return np.ma.masked_invalid(dense(features.X)).mean(axis=0).filled(np.nan)
+def _mean(rows: np.ndarray) -> np.ndarray:
+    return np.ma.masked_invalid(rows).mean(axis=0).filled(np.nan)
 
 
 def _points(model: EstimatorModel, layout: Layout) -> np.ndarray:

@@ -6,6 +6,7 @@ from math import ceil
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from AnyQt.QtCore import QLineF, QRectF, Qt
 
 from ...core.files.recordings.leads import STANDARD_LEADS, standard_name
@@ -22,6 +23,7 @@ ZERO = 0.6  # of the way down a box
 PULSE = 10.0  # mm at the left for the calibration pulse
 SHEET_WIDTH = PULSE + SPEED * SHEET_SECONDS
 CLOCK_STEPS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400)
+WANDER = 2.0  # seconds: what is slower than this is no part of a beat
 FINEST = 0.025  # mm between drawn samples
 
 
@@ -149,14 +151,22 @@ def _rows(paper: QRectF, count: int) -> list[QRectF]:
 
 
 def _trace(recording: Recording, lead: str, start: float, box: QRectF) -> Trace:
-    rate = recording.rate
-    first, last = int(start * rate), int((start + box.width() / SPEED) * rate) + 1
-    step = max(1, int(FINEST / SPEED * rate))
-    values = recording.signals([lead], first, last)[0, ::step]
-    if np.isfinite(values).any():
-        values = values - np.nanmedian(values)
+    rate, stop = recording.rate, start + box.width() / SPEED
+    first, step = max(0, int((start - WANDER) * rate)), max(1, int(FINEST / SPEED * rate))
+    values = recording.signals([lead], first, int((stop + WANDER) * rate))[0, ::step]
     times = (first + step * np.arange(len(values))) / rate
-    return Trace(standard_name(lead), times, values, box, start, in_mv=_has_unit(recording))
+    values, shown = values - _baseline(values, rate / step), (times >= start) & (times <= stop)
+    in_mv = _has_unit(recording)
+    return Trace(standard_name(lead), times[shown], values[shown], box, start, in_mv=in_mv)
+
+
+def _baseline(values: np.ndarray, rate: float) -> np.ndarray:
+    """The slow wander, which would carry a trace into other rows. A median leaves ST as it is."""
+    step = max(1, int(rate / 50))
+    width = round(WANDER * rate / step)
+    medians = pd.Series(values[::step]).rolling(width, min_periods=1, center=True).median()
+    smooth = medians.rolling(width // 2, min_periods=1, center=True).mean()
+    return smooth.to_numpy().repeat(step)[: len(values)]
 
 
 def _has_unit(recording: Recording) -> bool:

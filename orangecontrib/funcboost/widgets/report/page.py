@@ -102,7 +102,7 @@ def _draw_heading(drawing: Drawing, page: PatientPage, number: int) -> None:
     if subject.trained_on:
         drawing.text(line, TRAINED_ON, color=results.POSITIVE)
     elif subject.typicality < UNUSUAL and not subject.withheld:
-        share = results.percent(subject.typicality)
+        share = results.fine_percent(subject.typicality)
         drawing.text(line, f"Unusual: only {share} of the training curves lay as far out.")
 
     line = _line(20.3, 5)

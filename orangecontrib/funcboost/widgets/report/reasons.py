@@ -1,5 +1,6 @@
 """The evidence for a result: on the median beat, and as a list."""
 
+from dataclasses import replace
 from math import ceil, exp
 
 import numpy as np
@@ -16,6 +17,7 @@ from ..plots.style import EVIDENCE_AGAINST, EVIDENCE_FOR, Color
 TITLE, LINE, SMALL = 7.0, 3.5, 2.4
 LIST_HEIGHT, BESIDE_BEATS = 52.0, 17.5  # of the reasons alone, and below beats
 FEWEST_LEADS = 3  # that go above the list of reasons; fewer go beside it
+CLEAR = 0.7  # log odds: evidence that doubles the odds is shaded fully
 
 Beat = tuple[np.ndarray, tuple[str, ...], np.ndarray]  # its values, leads and grid
 
@@ -24,27 +26,15 @@ def evidence_color(effect: float, strength: float = 1) -> Color:
     return (*(EVIDENCE_FOR if effect > 0 else EVIDENCE_AGAINST), round(170 * strength))
 
 
-def is_heartbeat(evidence: Evidence | None) -> bool:
-    """Whether the model's curve can go on ECG paper."""
-    layout = evidence and evidence.layout
-    return bool(
-        layout
-        and layout.axis[1::2] == ("s", "mV")
-        and np.ptp(layout.grid) < 2
-        and not layout.transform
-    )
-
-
 def _beat(page: PatientPage) -> Beat | None:
     """The beat that the model read, or else the one on which its measurements were taken."""
     evidence, analysis = page.evidence, page.review and page.review.analysis
     if evidence is None or any(reason.meaning for reason in evidence.reasons):
         return None
     if evidence.layout and evidence.curve is not None:
-        # The beats of a model from 0.1.0 do not state their units.
-        if not is_heartbeat(evidence) and not (page.review and np.ptp(evidence.layout.grid) < 2):
+        if page.review is None:  # then the curve is no beat, and has the bottom of the page
             return None
-        lead = page.review.recording.lead if page.review else ""
+        lead = page.review.recording.lead
         leads = tuple(channel or lead for channel in evidence.layout.channels)
         return evidence.curve, leads, evidence.layout.grid
     return (analysis.median_beat, analysis.leads, analysis.grid) if analysis else None
@@ -96,6 +86,8 @@ def _draw_beat(
 ) -> None:
     values, leads, grid = beat
     traces = ecg_paper.with_fitting_gain(ecg_paper.median_beats(values, leads, grid, paper))
+    if evidence.layout and evidence.layout.transform:
+        traces = [replace(trace, in_mv=False) for trace in traces]
     along = np.zeros(values.shape) if evidence.along is None else evidence.along.copy()
     analysis = page.review.analysis if page.review else None
     for name, effect in evidence.columns.items():
@@ -106,13 +98,15 @@ def _draw_beat(
             )
             along[where] += effect / max(where.sum(), 1)
     ecg_paper.draw_grid(drawing, paper)
-    for trace, effects in zip(traces, scaled(along), strict=True):
+    for trace, effects in zip(traces, shades(along, page), strict=True):
         draw_evidence(drawing, trace.x(grid), trace.box.adjusted(0, 0.4, 0, -0.4), effects)
     ecg_paper.draw_traces(drawing, paper, traces, 2.6)
 
 
-def scaled(along: np.ndarray) -> np.ndarray:
-    return along / (np.abs(along).max() or 1)
+def shades(along: np.ndarray, page: PatientPage) -> np.ndarray:
+    """Effects from -1 to 1. Evidence that hardly moves the odds stays pale."""
+    strength = min(1, np.abs(along).sum() / CLEAR) if page.reports.model.diagnoses else 1
+    return strength * along / (np.abs(along).max() or 1)
 
 
 def draw_evidence(drawing: Drawing, x: np.ndarray, box: QRectF, effects: np.ndarray) -> None:

@@ -8,8 +8,9 @@ from AnyQt.QtCore import QLineF, QRectF
 
 from ...adapters.report.page import PatientPage
 from ...adapters.report.results import COVERAGE
+from ...adapters.tables import listed
 from ...core.validation.intervals import Estimate
-from ..plots.drawing import FAINT, INK, LEFT, RIGHT, TEXT, Drawing
+from ..plots.drawing import FAINT, INK, LEFT, RIGHT, TEXT, Drawing, text_width
 
 POSITIVE, POSITIVE_ROW, NEGATIVE, TRACK = (190, 60, 0), (253, 240, 230), (130, 140, 150), (232,) * 3
 HEADLINE, HEADINGS, NOTE = 8.0, 6.5, 12.0  # heights
@@ -22,8 +23,8 @@ NOT_VALIDATED = (
 )
 
 
-def percent(share: float) -> str:
-    """Never 0 or 100: no cohort is large enough for that."""
+def fine_percent(share: float) -> str:
+    """With a decimal when small, as a rare disease's threshold is. Never 0 or 100."""
     if share < 0.001 or share > 0.99:
         return "<0.1%" if share < 0.5 else ">99%"
     return f"{share:.1%}" if share < 0.0995 else f"{share:.0%}"
@@ -59,7 +60,10 @@ def draw_results(drawing: Drawing, box: QRectF, page: PatientPage, diseases: Seq
             interval = f"{COVERAGE:.0%} prediction interval: {low:.4g} to {high:.4g}"
             drawing.paragraph(below, interval, 3.2)
     else:
-        positives = ", ".join(map(reports.title, reports.positives(page.index)))
+        titles = list(map(reports.title, reports.positives(page.index)))
+        lists = (listed(titles, count) for count in range(len(titles), 0, -1))
+        fitting = (each for each in lists if text_width(each, 3.6, True) < box.width() - 22)
+        positives = next(fitting, listed(titles, 1))
         found = f"Positive for {positives}" if positives else "Positive for no disease"
         if reports.model.domain.class_var and reports.healthy is None:
             found = f"Result: {positives}"
@@ -105,12 +109,16 @@ def draw_table(drawing: Drawing, box: QRectF, page: PatientPage, diseases: Seque
             verdict, right = "Not called", "another class fits better"
         for cell, text, align in (
             (row[0], reports.title(disease), LEFT),
-            (row[2], percent(probability), RIGHT),
+            (row[2], fine_percent(probability), RIGHT),
             (row[4].adjusted(2, 0, 1, 0), verdict, LEFT),
         ):
             drawing.text(cell, text, size, color, bool(positive), align, least_size=2.2)
         drawing.text(
-            row[3], "–" if np.isnan(threshold) else percent(threshold), size, FAINT, align=RIGHT
+            row[3],
+            "–" if np.isnan(threshold) else fine_percent(threshold),
+            size,
+            FAINT,
+            align=RIGHT,
         )
         drawing.text(row[5], right, size, INK if finding else FAINT, least_size=2.2)
         top += height
@@ -133,7 +141,7 @@ def _validation_note(page: PatientPage) -> tuple[str, str]:
     """A line on where the figures come from, and more on the explained disease."""
     model, disease = page.reports.model, page.explained or 0
     name, share = page.reports.title(disease), model.class_shares[model.diagnoses[disease]]
-    detail = f"In training, {percent(share)} had {name}." if np.isfinite(share) else ""
+    detail = f"In training, {fine_percent(share)} had {name}." if np.isfinite(share) else ""
     if not model.validation:
         return NOT_VALIDATED, detail
     brief = f"Thresholds and figures, with 95% intervals, are from {model.validation.description}."

@@ -13,7 +13,7 @@ from ..plots import ecg_paper
 from ..plots.drawing import CENTER, FAINT, INK, Drawing
 from ..plots.ecg_paper import REJECTED, SHEET_SECONDS, merged
 from .chart import Chart, reach
-from .reasons import draw_evidence, evidence_color, scaled
+from .reasons import draw_evidence, evidence_color, shades
 
 LOWEST_STRIP, HIGHEST_STRIP = 17.5, 30.0
 TACHOGRAM = 120.0  # seconds
@@ -33,7 +33,7 @@ def draw_signal(drawing: Drawing, box: QRectF, page: PatientPage) -> None:
         except ValueError as error:  # the samples are read only now, and the file may be gone
             why_not = str(error)
     elif page.evidence and not why_not:
-        _draw_curve(drawing, box, page.evidence)
+        _draw_curve(drawing, box, page, page.evidence)
     if why_not:
         drawing.paragraph(box, f"The recording cannot be shown. {why_not}", color=FAINT)
 
@@ -115,11 +115,11 @@ def _draw_intervals(drawing: Drawing, box: QRectF, page: PatientPage, review: Re
     drawing.dots(chart.x(times[known]), chart.y(intervals[known]), INK, 0.9)
 
 
-def _draw_curve(drawing: Drawing, box: QRectF, evidence: Evidence) -> None:
+def _draw_curve(drawing: Drawing, box: QRectF, page: PatientPage, evidence: Evidence) -> None:
     layout, curve = evidence.layout, evidence.curve
     if layout is None or curve is None:
         return
-    along = scaled(np.zeros(curve.shape) if evidence.along is None else evidence.along)
+    along = shades(np.zeros(curve.shape) if evidence.along is None else evidence.along, page)
     channels = np.sort(np.argsort(-np.abs(along).sum(axis=1), kind="stable")[:MOST_CHANNELS])
     columns, axis = ecg_paper.beat_columns(len(channels)), layout.axis
     rows = ceil(len(channels) / columns)

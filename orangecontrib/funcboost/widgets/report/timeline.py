@@ -10,7 +10,7 @@ from ..plots.drawing import FAINT, INK, Drawing
 from ..plots.ecg_paper import REJECTED, SHEET_SECONDS, clock, duration_text, merged
 from ..plots.heart_rate import heart_rates
 from .chart import Chart, reach
-from .results import NEGATIVE, POSITIVE, TRACK, percent
+from .results import NEGATIVE, POSITIVE, TRACK, fine_percent
 
 RATE_HEIGHT, LANE, AXIS = 13.0, 10.0, 4.0
 MOST_LANES, LISTED_EPISODES = 3, 4
@@ -104,5 +104,5 @@ def episodes_text(course: Course, disease: int) -> str:
     )
     count = "1 episode" if len(episodes) == 1 else f"{len(episodes):,} episodes"
     which = " The longest:" if len(episodes) > LISTED_EPISODES else ""
-    share_text = "all" if share == 1 else percent(share)
+    share_text = "all" if share == 1 else fine_percent(share)
     return f"{count}, {share_text} of the readable time.{which} {listed}."

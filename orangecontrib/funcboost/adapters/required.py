@@ -1,21 +1,10 @@
-"""How tables hold diagnoses, and the total of the counts that were dropped from them."""
+"""The check that a table has, or can compute, the features that a model needs."""
 
 from collections.abc import Sequence
 
-import numpy as np
-from Orange.base import Model
-from Orange.data import Domain, Table, Variable
+from Orange.data import Domain, Variable
 
 from .tables import Mismatch, listed
-from .targets import diagnosis_names, disease_matrix, yes_index  # noqa: F401
-
-
-def disease_probabilities(model: Model, data: Table) -> np.ndarray:
-    """A column for each of the model's `diagnosis_names`."""
-    chances, targets = model(data, Model.Probs), model.domain.class_vars
-    if len(targets) == 1:
-        return chances
-    return chances[:, np.arange(len(targets)), list(map(yes_index, targets))]
 
 
 def require_columns(domain: Domain, variables: Sequence[Variable]) -> None:
