@@ -10,7 +10,7 @@ from Orange.modelling import KNNLearner as AnyTargetKNN
 from Orange.regression import LinearRegressionLearner, MeanLearner
 from sklearn.metrics import roc_auc_score
 
-from orangecontrib.funcboost.adapters import cohort_table
+from orangecontrib.funcboost.adapters import FunctionalL2BoostLearner, cohort_table
 from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
 from orangecontrib.funcboost.adapters.diagnosis import split
 from orangecontrib.funcboost.adapters.diagnosis.any_model import as_estimator_model
@@ -394,3 +394,20 @@ def test_a_model_of_one_hospital_is_validated_on_anothers_recordings(public_data
     assert found["atrial fibrillation"].auc.low > 0.8
     assert found["atrial fibrillation"].sensitivity.value > 0.7
     assert "age and sex" in report.comparison.rows[0][0]
+
+
+def test_prediction_intervals_are_tested_on_new_samples(curve_table):
+    def quantities(seed):
+        curves = curve_table(rows=150, seed=seed)
+        y = curves.X[:, 17] + np.random.default_rng(seed + 9).normal(0, 0.1, 150)
+        return Table.from_numpy(
+            Domain(curves.domain.attributes, ContinuousVariable("y")), curves.X, y
+        )
+
+    new = quantities(1)
+    report = DiagnosticTest(quantities(0), new).run([FunctionalL2BoostLearner()])
+    low, high = report.model.predict_interval(new).T
+    line = frame(report.scores).iloc[0]
+    assert line["In 90% range"] == np.mean((low <= new.Y) & (high >= new.Y))
+    assert line["In 90% range"] == pytest.approx(0.9, abs=0.08)
+    assert_allclose(report.predictions.get_column(f"{report.learner} (low)"), low)
