@@ -3,10 +3,13 @@
 import subprocess
 import sys
 from importlib import import_module
+from pathlib import Path
 
 from common import print_table
 
-AREAS = ["curves", "logitboost", "bayes", "ecg", "files", "orange"]
+AREAS = sorted(
+    path.stem.removeprefix("speed_") for path in Path(__file__).parent.glob("speed_*.py")
+)
 
 
 def line(feature, size, ours, peer, theirs):

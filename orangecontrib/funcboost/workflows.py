@@ -1,5 +1,6 @@
 """Open a saved workflow without Canvas and let it run to its end."""
 
+import copyreg
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -73,6 +74,8 @@ def _pickle_policy(trust: bool) -> dict[str, Any]:
         return {}
     for kind in ContinuousVariable, DiscreteVariable, StringVariable, TimeVariable:
         readwrite.RestrictedUnpickler.register_pickle_safe(kind)  # File stores them, undeclared
+    # Confusion Matrix stores a list through this. It builds only the types that are allowed.
+    readwrite.RestrictedUnpickler.register_pickle_safe(copyreg._reconstructor)  # type: ignore[attr-defined]
     return {"pickle_fallback": policies.UNRESTRICTED if trust else policies.RESTRICTED}
 
 

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from Orange.classification import LogisticRegressionLearner
-from Orange.data import ContinuousVariable, Domain, StringVariable, Table
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from Orange.evaluation import CA, CrossValidation
 
 from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
 from orangecontrib.funcboost.adapters.curves.transforms import TransformCurves
 from orangecontrib.funcboost.adapters.estimators import relearned
 from orangecontrib.funcboost.adapters.learners import KernelNeighborsLearner
-from orangecontrib.funcboost.adapters.tables import Layout
+from orangecontrib.funcboost.adapters.tables import Layout, curve_columns
 from orangecontrib.funcboost.core.curves.transform import CurveTransform
 
 STEPS = {"smooth": True, "derivative": 1, "align": True, "basis": "fpca", "functions": 3}
@@ -114,3 +114,12 @@ def test_relearning_keeps_a_choice_of_columns_and_saves_no_rows(curve_table):
     assert relearned(table) is table and b"Secret" not in pickle.dumps(table.domain.attributes)
     second = table.transform(Domain(table.domain.attributes[1:], table.domain.class_var))
     assert_allclose(relearned(second[:20]).X, steps(raw[:20]).X[:, 1:])
+
+
+def test_a_grid_too_coarse_for_the_model_behind_the_steps_is_refused():
+    grid, y = np.arange(41.0), np.arange(40) % 2
+    X = np.random.default_rng(0).normal(0, 5, (40, 1)) + np.outer(y, grid == 21)
+    table = Table.from_numpy(Domain(curve_columns(grid), DiscreteVariable("c", ("a", "b"))), X, y)
+    model = KernelNeighborsLearner()(TransformCurves(start=2)(table))
+    with pytest.raises(ValueError, match="too few"):
+        model(table.transform(Domain(table.domain.attributes[::2])))

@@ -8,6 +8,7 @@ import pytest
 from AnyQt.QtCore import Qt
 from Orange.classification import KNNLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+from Orange.evaluation import RMSE, CrossValidation
 from Orange.widgets.evaluate.owconfusionmatrix import OWConfusionMatrix
 from Orange.widgets.evaluate.owpredictions import OWPredictions
 from Orange.widgets.evaluate.owrocanalysis import OWROCAnalysis
@@ -16,11 +17,14 @@ from Orange.widgets.model.owloadmodel import OWLoadModel
 from Orange.widgets.model.owsavemodel import OWSaveModel
 from Orange.widgets.tests.base import WidgetTest
 
+from orangecontrib.funcboost.adapters import curves_to_table
+from orangecontrib.funcboost.core import read_sample
 from orangecontrib.funcboost.core.parameters import parameters
 from orangecontrib.funcboost.widgets.owadaboost import OWFunctionalAdaBoost
 from orangecontrib.funcboost.widgets.owdepth import OWDepthClassifier
 from orangecontrib.funcboost.widgets.owdiscriminant import OWDistanceDiscriminant
 from orangecontrib.funcboost.widgets.owkernel import OWKernelNeighbors
+from orangecontrib.funcboost.widgets.owl2boost import OWL2Boost
 from orangecontrib.funcboost.widgets.owlogitboost import OWLogitBoost
 from orangecontrib.funcboost.widgets.owneighborboost import OWNeighborBoost
 
@@ -210,3 +214,24 @@ class TestLogitBoost(BoosterChecks, WidgetTest):
         assert self.fit(None) is None
         assert self.fit(data).extra == (data.domain["age"],)
         assert self.fit(self.data) is None and "age" in str(self.widget.Error.failed)
+
+
+class TestL2Boost(WidgetTest):
+    def test_a_quantity_reaches_test_and_score_and_predictions(self):
+        data = curves_to_table(read_sample("tecator", class_column="fat"), "tecator")
+        widget = self.create_widget(OWL2Boost)
+        self.send_signal(widget.Inputs.data, data[::2], widget=widget)
+        model = self.get_output(widget.Outputs.model, widget=widget, wait=WAIT)
+        shown = self.create_widget(OWPredictions)
+        self.send_signals(
+            [(shown.Inputs.data, data[1::2]), (shown.Inputs.predictors, model)], widget=shown
+        )
+        assert RMSE(self.get_output(shown.Outputs.evaluation_results, widget=shown))[0] < 2
+        low, high = model.predict_interval(data[1::2]).T
+        assert 0.8 < np.mean((low <= data.Y[1::2]) & (data.Y[1::2] <= high)) < 1
+        assert RMSE(CrossValidation(k=2)(data, [widget.learner]))[0] < 2
+
+    def test_classes_get_a_message(self):
+        widget = self.create_widget(OWL2Boost)
+        self.send_signal(widget.Inputs.data, Table("iris"), widget=widget)
+        assert "one numeric column" in str(widget.Error.data_error)

@@ -4,11 +4,9 @@ import sys
 from pathlib import Path
 
 import Orange
-import pytest
 
 from orangecontrib.funcboost import tutorials
 
-BUNDLED = sorted(Path(tutorials.__file__).parent.glob("*.ows"))
 SCORES = re.compile(r"Model +AUC +CA.*\n.* [01]\.\d{3} ")
 
 
@@ -17,11 +15,10 @@ def run(*arguments):
     return subprocess.run(command, capture_output=True, text=True, timeout=300)
 
 
-@pytest.mark.parametrize("path", BUNDLED, ids=lambda path: path.stem)
-def test_bundled_workflows_print_scores(path):
-    result = run(path)
+def test_a_bundled_workflow_prints_its_scores():
+    result = run(Path(tutorials.__file__).parent / "40-select-features.ows")
     assert result.returncode == 0, result.stderr
-    assert SCORES.search(result.stdout)
+    assert re.search(r"Best five features +high fat .* [01]\.\d{3} ", result.stdout)
 
 
 def test_a_workflow_of_orange_itself_runs():

@@ -114,14 +114,19 @@ class EstimatorModel(Stored, Model):
         estimates, unusable = self._estimates_for(data)
         values, probabilities = self._in_orange_form(estimates)
         # An empty curve gets the class shares, but a recording that gave no features gets nothing.
-        if unusable.any() and not {var.name for var in self.domain.attributes[:1]} & {
-            var.name for var in data.domain.attributes
-        }:
+        if unusable.any() and self.domain.attributes[0].name not in data.domain:
+            if ret == Model.ValueProbs:
+                raise Mismatch(
+                    f"{unusable.sum()} of the recordings cannot be used, and Predictions can leave "
+                    "no row blank. Use Patient Report, or pass them through Codogram or "
+                    "Heartbeats, which set those aside."
+                )
             values[unusable] = probabilities[unusable] = np.nan
         if self._labels_cover_classes(data.domain):
             mappers, sizes = self.get_backmappers(data)
             probabilities = self.backmap_probs(probabilities, sizes, mappers)
-            values = self.backmap_value(values, probabilities, sizes, mappers)
+            mapped = self.backmap_value(values, probabilities, sizes, mappers)
+            values = np.where(np.isnan(values), np.nan, mapped)  # or Orange would make up a class
         elif ret == Model.ValueProbs and data.domain.has_discrete_class:
             # This is how Orange asks when it scores, and it would take our classes for the data's.
             raise Mismatch(
@@ -136,10 +141,6 @@ class EstimatorModel(Stored, Model):
             own.is_discrete and set(own.values) <= set(given.values)
             for own, given in zip(self.domain.class_vars, domain.class_vars, strict=True)
         )
-
-    def backmap_value(self, value: np.ndarray, *mapping: Any) -> np.ndarray:
-        # Orange would make up a class for a row that has none.
-        return np.where(np.isnan(value), np.nan, super().backmap_value(value, *mapping))
 
     def predict_storage(self, data: Table) -> Any:
         values, probabilities = self._in_orange_form(self.estimates(data))

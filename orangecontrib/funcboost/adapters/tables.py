@@ -146,6 +146,9 @@ class Layout(Stored):
             self._check_transform(table.domain.attributes[positions[0]])
             return self.shaped(_numbers(table, positions))
         if any(var.compute_value for var in self.variables) and not self._is_reopened(table.domain):
+            step = getattr(self.variables[0].compute_value, "compute_shared", None)
+            if respond is not None and hasattr(step, "check_grid"):  # it keeps probes of its own
+                step.check_grid(table, self.variables, lambda flat: respond(self.shaped(flat)))
             return self.shaped(self._computed(table))
         given = Layout.of(table.domain)
         curves = self._same_channels(given, table)

@@ -64,7 +64,7 @@ class BoosterWidget(CurveLearnerWidget, openclass=True):  # type: ignore[call-ar
 
     want_main_area = True
     resizing_enabled = True
-    graph_name = "plot.plotItem"
+    graph_name = "plot"
 
     def setup_layout(self) -> None:
         self.plot = RoundPlot(self, self.ERROR_TITLE)
