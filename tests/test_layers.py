@@ -3,6 +3,8 @@
 import ast
 import subprocess
 import sys
+from collections import Counter, defaultdict
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -37,6 +39,24 @@ def test_layers_import_only_downwards(layer, forbidden):
     paths = list((ROOT / layer).rglob("*.py"))
     assert paths
     assert not [(p.name, name) for p in paths for name in imports(p) if name.startswith(forbidden)]
+
+
+def test_no_cycle_runs_between_packages():
+    """A layer's subpackages and its top-level modules each count as a package."""
+    needs = defaultdict(set)
+    for path in ROOT.rglob("*.py"):
+        package = path.relative_to(ROOT).with_suffix("").parts[:2]
+        ours = (name for name in imports(path) if name.startswith(f"{OURS}."))
+        needs[package] |= {tuple(name.split(".")[2:4]) for name in ours} - {package}
+    order = list(TopologicalSorter(needs).static_order())  # raises an error that names a cycle
+    signals, files, ecg = (order.index(("core", name)) for name in ("signals", "files", "ecg"))
+    assert signals < files < ecg
+
+
+def test_no_two_classes_share_a_name():
+    modules = (ast.parse(path.read_text(encoding="utf-8")) for path in ROOT.rglob("*.py"))
+    names = Counter(n.name for m in modules for n in m.body if isinstance(n, ast.ClassDef))
+    assert names and not [name for name, count in names.items() if count > 1]
 
 
 def modules_loaded_by(layer):

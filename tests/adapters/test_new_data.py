@@ -18,8 +18,9 @@ from orangecontrib.funcboost.adapters import (
     curve_columns,
 )
 from orangecontrib.funcboost.adapters.patients import patient_ids
-from orangecontrib.funcboost.adapters.tables import Axis, Layout, Mismatch, as_measurement
+from orangecontrib.funcboost.adapters.tables import Layout, Mismatch, as_measurement
 from orangecontrib.funcboost.core import read_curves
+from orangecontrib.funcboost.core.curves.axis import Axis
 from orangecontrib.funcboost.core.curves.grid import resample
 
 either_model = pytest.mark.parametrize("learner", [KernelNeighborsLearner, RegularizedNBLearner])

@@ -12,7 +12,8 @@ from Orange.widgets.tests.base import WidgetTest
 from orangecontrib.funcboost.adapters.curves.transforms import TransformCurves
 from orangecontrib.funcboost.adapters.learners import KernelNeighborsLearner
 from orangecontrib.funcboost.adapters.patients import patient_ids
-from orangecontrib.funcboost.adapters.tables import Axis, Layout
+from orangecontrib.funcboost.adapters.tables import Layout
+from orangecontrib.funcboost.core.curves.axis import Axis
 from orangecontrib.funcboost.widgets import owcurvefile
 from orangecontrib.funcboost.widgets.owcurvefile import NO_CLASS, NO_PATIENT, NUMBER, OWCurveFile
 

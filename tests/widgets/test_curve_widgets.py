@@ -8,7 +8,8 @@ from Orange.data import DiscreteVariable, Domain, StringVariable, Table
 from Orange.widgets.tests.base import WidgetTest
 from orangewidget.io import SvgFormat
 
-from orangecontrib.funcboost.adapters.tables import Axis, Layout, curve_columns
+from orangecontrib.funcboost.adapters.tables import Layout, curve_columns
+from orangecontrib.funcboost.core.curves.axis import Axis
 from orangecontrib.funcboost.widgets.owcurveplot import NO_GROUPS, OWCurvePlot
 from orangecontrib.funcboost.widgets.owtransformcurves import OWTransformCurves
 

@@ -15,7 +15,8 @@ from orangecontrib.funcboost.adapters.learners import (
     FunctionalLogitBoostLearner,
     KernelNeighborsLearner,
 )
-from orangecontrib.funcboost.adapters.tables import Axis, curve_columns
+from orangecontrib.funcboost.adapters.tables import curve_columns
+from orangecontrib.funcboost.core.curves.axis import Axis
 from orangecontrib.funcboost.widgets.owexplain import OWExplainCurves
 
 MISLABELLED = 7

@@ -27,7 +27,6 @@ __all__, __getattr__, __dir__ = lazy_exports(
         "files.ecg_folder": "SIMULATED",
         "files.diagnoses": "SheetColumns",
         "ecg.cohort": "read_cohort EcgCohort",
-        "files.diagnoses": "SheetColumns",
         "ecg.selection": "Selection",
         "ecg.analysis": "analyze_ecg EcgAnalysis",
         "ecg.heartbeats": "BeatCutter",

@@ -13,8 +13,9 @@ from ..saved import Stored
 from .curves.grid import bridge_gaps, check_grid
 from .curves.views import CurveSample, Units
 from .inputs import (
+    CurveInputMixin,
     Progress,
-    as_numbers,
+    as_curves,
     check_columns,
     encode_groups,
     encode_labels,
@@ -27,19 +28,6 @@ from .rows import LabelledRows
 from .typicality import Reach, Typicality, reference_rows
 
 DERIVATIVES = {0: "The curves themselves", 1: "First derivative", 2: "Second derivative"}
-
-
-def as_curves(X: ArrayLike) -> np.ndarray:
-    """Curves as floats of shape (rows, channels, points)."""
-    curves = as_numbers(X)
-    if curves.ndim not in (2, 3):
-        raise ValueError("Reshape your data to (rows, points) or (rows, channels, points).")
-    if 0 in curves.shape[1:]:
-        raise ValueError(
-            f"The data has no points of a curve: 0 feature(s) (shape={curves.shape}) while a "
-            "minimum of 1 is required."
-        )
-    return curves[:, None] if curves.ndim == 2 else curves
 
 
 def without_gaps(curves: np.ndarray, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -63,7 +51,7 @@ class TrainingCurves(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class CurveEstimator(Stored, BaseEstimator):
+class CurveEstimator(Stored, CurveInputMixin, BaseEstimator):
     """Checks curves, bridges their gaps, frees them of their units and knows a strange one."""
 
     grid: ArrayLike | None = field(default=None, kw_only=True)
@@ -75,15 +63,6 @@ class CurveEstimator(Stored, BaseEstimator):
         # Version 1 kept nothing to judge a curve by, and refused a curve with an empty channel.
         added = ["reach_", "typicality_", "mean_curve_"] if "units_" in state else []
         return super().upgrade(state, version) | dict.fromkeys(added)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.three_d_array = True
-        return tags
-
-    def _more_tags(self) -> dict[str, Any]:
-        """The same for scikit-learn 1.5, which Orange's installers ship."""
-        return {"allow_nan": True}
 
     def summary(self) -> dict[str, str]:
         """What the fit chose, in words."""

@@ -36,6 +36,32 @@ def as_numbers(X: Any) -> np.ndarray:
         raise ValueError(f"The data must be numbers, equally many in each row: {error}") from error
 
 
+def as_curves(X: ArrayLike) -> np.ndarray:
+    """Curves as floats of shape (rows, channels, points)."""
+    curves = as_numbers(X)
+    if curves.ndim not in (2, 3):
+        raise ValueError("Reshape your data to (rows, points) or (rows, channels, points).")
+    if 0 in curves.shape[1:]:
+        raise ValueError(
+            f"The data has no points of a curve: 0 feature(s) (shape={curves.shape}) while a "
+            "minimum of 1 is required."
+        )
+    return curves[:, None] if curves.ndim == 2 else curves
+
+
+class CurveInputMixin:
+    """Tells scikit-learn that an estimator takes gaps, sparse rows and channels."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.three_d_array = True
+        return tags
+
+    def _more_tags(self) -> dict[str, Any]:
+        """The same for scikit-learn 1.5, which Orange's installers ship."""
+        return {"allow_nan": True}
+
+
 def _column_names(X: Any) -> np.ndarray | None:
     names = list(getattr(X, "columns", ()))
     return np.array(names, dtype=object) if names and all(type(n) is str for n in names) else None

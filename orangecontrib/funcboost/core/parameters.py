@@ -34,7 +34,8 @@ class Parameter:
                 isinstance(value, Integral if whole else Real)
                 and self.low <= float(value) <= self.high
             )
-            expected = f"a {'whole ' * whole}number from {self.low:g} to {self.high:g}"
+            kind = "a whole number" if whole else "a number"
+            expected = f"{kind} from {self.low:g} to {self.high:g}"
         if not valid:
             raise ValueError(f"{name} must be {expected}, not {value!r}.")
 

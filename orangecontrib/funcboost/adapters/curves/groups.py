@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from Orange.data import DiscreteVariable, Table, Variable
 
+from ...core.curves.axis import Axis
 from ...core.curves.grid import derivative
 from ...core.inputs import Progress, no_progress
-from ..tables import Axis, Layout
+from ..tables import Layout
 
 ORDERS = ("Curve", "1st derivative", "2nd derivative")
 

@@ -10,10 +10,11 @@ from Orange.data.util import SharedComputeValue, get_unique_names
 from Orange.preprocess import Preprocess
 from scipy import sparse
 
+from ...core.curves.axis import Axis
 from ...core.curves.transform import CurveTransform
 from ...core.inputs import Progress, no_progress, part_of
 from ...saved import State, Stored
-from ..tables import Axis, Layout, curve_columns
+from ..tables import Layout, curve_columns
 from .groups import derivative_axis
 
 _COEFFICIENTS = {"bspline": "B-spline ", "fourier": "Fourier ", "fpca": "PC"}

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from Orange.data import ContinuousVariable, Table
 
+from ...core.curves.axis import Axis
 from ...core.ecg import columns as names
 from ...core.ecg.analysis import EcgAnalysis
 from ...core.ecg.coding import UNUSABLE
@@ -15,7 +16,7 @@ from ...core.files.recordings.wfdb_records import BEAT_TYPES
 from ...core.inputs import Progress, no_progress
 from ...core.signals.strips import common_strips, common_window
 from ...saved import Stored
-from ..tables import Axis, as_measurement, curve_columns
+from ..tables import as_measurement, curve_columns
 from .features import Derived, Quality, RecordingFeature, check_recordings, sort_out
 from .measurements import measured_features
 from .reading import for_each_recording, read_analyses, shared_leads

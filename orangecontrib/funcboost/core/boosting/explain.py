@@ -13,9 +13,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from ..base import as_curves
 from ..curves.grid import derivative
 from ..curves.views import CurveSample
+from ..inputs import as_curves
 
 ROWS = 300  # curves that importance is averaged over
 LEAST_SEPARATION = 0.02  # so that a window with no telling point shares its term evenly

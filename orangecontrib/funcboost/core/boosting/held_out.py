@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr
 from sklearn.base import clone
 
-from ..base import as_curves
-from ..inputs import Progress, encode_groups, no_progress, part_of, row_weights
+from ..inputs import Progress, as_curves, encode_groups, no_progress, part_of, row_weights
 from ..typicality import reference_rows
 from ..validation.folds import patient_folds
 from . import explain

@@ -10,8 +10,15 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ...saved import State, Stored
-from ..base import as_curves
-from ..inputs import Progress, check_columns, no_progress, part_of, remember_columns
+from ..inputs import (
+    CurveInputMixin,
+    Progress,
+    as_curves,
+    check_columns,
+    no_progress,
+    part_of,
+    remember_columns,
+)
 from ..parameters import check_parameters, parameter
 from . import bases, corrections
 from .alignment import find_shifts, learn_template
@@ -43,7 +50,7 @@ def _place(label: str, hint: str) -> Any:
 
 
 @dataclass(eq=False, repr=False)
-class CurveTransform(Stored, TransformerMixin, BaseEstimator):
+class CurveTransform(Stored, CurveInputMixin, TransformerMixin, BaseEstimator):
     """Prepares curves for a learner. The steps run in the order of the parameters.
 
     No step looks at the classes.
@@ -164,15 +171,6 @@ class CurveTransform(Stored, TransformerMixin, BaseEstimator):
         if "source_" in state:
             added |= {"degree_": 1, "sparse_": [], "reference_": None}
         return added | super().upgrade(state, version)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.three_d_array = True
-        return tags
-
-    def _more_tags(self) -> dict[str, Any]:
-        """The same for scikit-learn 1.5, which Orange's installers ship."""
-        return {"allow_nan": True}
 
     @property
     def learns(self) -> bool:

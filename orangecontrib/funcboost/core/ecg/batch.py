@@ -39,13 +39,13 @@ class Source(NamedTuple):
         return open_ecg(self.path, self.lead, self.rate, progress, **options)
 
 
-class Outcome(NamedTuple):
+class Processed(NamedTuple):
     source: Source
     result: Any  # the reason, as text, if the recording is unusable
     stamps: list[Stamp]  # of its files; none if they could not be read
 
 
-Sharing = Callable[[Work, list[Source], float, Progress], Iterator[Outcome]]  # like `share_out`
+Sharing = Callable[[Work, list[Source], float, Progress], Iterator[Processed]]  # like `share_out`
 
 
 def corrected_beats(
@@ -55,17 +55,17 @@ def corrected_beats(
     return corrections.apply(recording.beats(progress), recording.signal, recording.rate)
 
 
-def process_source(work: Work, source: Source, progress: Progress = no_progress) -> Outcome:
+def process_source(work: Work, source: Source, progress: Progress = no_progress) -> Processed:
     stamps: list[Stamp] = []
     try:
         recording = source.open(part_of(progress, 0, 0.1))
         stamps = stamp([*recording.files, recording.path.with_suffix(".atr")])
         result = work(recording, Corrections.parse(source.corrections), part_of(progress, 0.1, 1))
     except FileError as error:  # it may pass, as when a drive is back
-        return Outcome(source, str(error), [])
+        return Processed(source, str(error), [])
     except ValueError as error:
         result = str(error)
-    return Outcome(source, result, stamps)
+    return Processed(source, result, stamps)
 
 
 def process_sources(
@@ -106,7 +106,7 @@ def process_sources(
 
 def share_out(
     work: Work, sources: list[Source], seconds: float, progress: Progress, cores: int | None = None
-) -> Iterator[Outcome]:
+) -> Iterator[Processed]:
     """This thread works from the start. Other processes join in once they are up."""
     helpers = 0
     if len(sources) > 1 and len(sources) * (FILE_COST + seconds) > WORTH_HELP:
@@ -137,7 +137,7 @@ def share_out(
         yield process_source(work, waiting.pop(), progress)
 
 
-def process_batch(work: Work, sources: list[Source]) -> list[Outcome]:
+def process_batch(work: Work, sources: list[Source]) -> list[Processed]:
     return [process_source(work, source) for source in sources]
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from ..inputs import Progress
-from .batch import BATCH, LONG, Outcome, Sharing, Source, Work, process_batch
+from .batch import BATCH, LONG, Processed, Sharing, Source, Work, process_batch
 
 PATIENCE = 15.0  # seconds to wait for the scheduler, or for a worker when there is none
 MOST_RUNNING = 1000  # batches
@@ -33,7 +33,7 @@ def cluster_sharing(address: str) -> Iterator[Sharing]:
 
 def _share_out(
     client: Any, work: Work, sources: list[Source], seconds: float, progress: Progress
-) -> Iterator[Outcome]:
+) -> Iterator[Processed]:
     from distributed import KilledWorker
 
     size = 1 if seconds > LONG else BATCH
@@ -47,11 +47,11 @@ def _share_out(
                 running.add(client.submit(_on_worker, work, waiting.pop(), pure=False))
             for future in [future for future in running if future.done()]:
                 try:
-                    outcomes = future.result(PATIENCE)
+                    processed = future.result(PATIENCE)
                 except TimeoutError:  # its worker was lost with the result
                     break
                 running.remove(future)
-                yield from outcomes
+                yield from processed
             time.sleep(0.05)
             if _has_workers(client):
                 manned = time.monotonic()
@@ -74,7 +74,7 @@ def _has_workers(client: Any) -> bool:
         raise ConnectionError from error
 
 
-def _on_worker(work: Work, sources: list[Source]) -> list[Outcome]:
+def _on_worker(work: Work, sources: list[Source]) -> list[Processed]:
     for source in sources:
         if not os.path.lexists(source.path):
             raise OSError(

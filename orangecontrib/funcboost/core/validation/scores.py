@@ -101,7 +101,7 @@ class ReferenceStandard:
         self.n_patients = len(first)
         self.pooled = len(first) < len(y) and np.array_equal(y, y[first][patients], equal_nan=True)
         self.case_rows = first if self.pooled else np.arange(len(y))
-        self.row_cases = cases = patients if self.pooled else self.case_rows
+        cases = patients if self.pooled else self.case_rows
         self._means = sparse.csr_array((1 / np.bincount(cases)[cases], (cases, np.arange(len(y)))))
         self.patients, y = patients[self.case_rows], y[self.case_rows]
         if self.exclusive:

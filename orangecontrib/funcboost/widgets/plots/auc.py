@@ -1,6 +1,7 @@
 """Cross-validated AUC along one setting of naive Bayes."""
 
 from collections.abc import Sequence
+from html import escape
 
 import numpy as np
 import pyqtgraph as pg
@@ -8,7 +9,6 @@ from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtWidgets import QWidget
 
 from ...core.bayes.tuning import AucCurve
-from ..shared.report import plain
 from .style import GREY, LegendEntry, StyledPlot, text_color
 
 MOST_TICKS = 8
@@ -36,7 +36,7 @@ class AucPlot(StyledPlot):
         places = np.log(np.maximum(curve.values, least))
         for (name, color, style), auc in zip(legend, curve.auc.T, strict=False):
             line = self.plot(places, auc, pen=pg.mkPen(color, style=style), antialias=True)
-            line.curve.setToolTip(f"<p>{plain(name)}</p>")
+            line.curve.setToolTip(f"<p>{escape(name)}</p>")
         self.plot(
             places,
             curve.mean,

@@ -1,5 +1,6 @@
 """Curves under bands that mark stretches: all channels side by side, or one above its evidence."""
 
+from html import escape
 from math import ceil
 
 import numpy as np
@@ -11,7 +12,6 @@ from Orange.widgets.visualize.utils.plotutils import GraphicsView
 from ...adapters.curves.explanations import Explanation, Verdict
 from ...adapters.curves.groups import ORDERS, CurveGroups, derivative_axis, shown_unit, span_text
 from ...core.curves.grid import derivative
-from ..shared.report import plain
 from .curves import MOST_NAMED, CurvePanel, group_entry
 from .style import EVIDENCE_AGAINST, EVIDENCE_FOR, GREY, Legend, text_color
 
@@ -120,7 +120,7 @@ class ExplanationPlot(GraphicsView):
         x_title = (axis.title or "Grid") if len(panels) <= rows or not unit else ""
         one_scale = bool(data.axis.value_unit)  # as leads are read
         for index, (channel, panel) in enumerate(self.panels.items()):
-            name = plain(data.channels[channel])
+            name = escape(data.channels[channel])
             panel.setTitle(f"<b>{name}</b>" if name else None, color=text_color(self), size="9pt")
             lowest = self.strip is None and (index % rows == rows - 1 or panel is panels[-1])
             panel.getAxis("bottom").setScale(factor)
@@ -167,4 +167,4 @@ def _add_bands(panel: CurvePanel, stretches: list, channel: int, data: CurveGrou
             color = EVIDENCE_FOR if each.share > 0 else EVIDENCE_AGAINST
             alpha = 30 + int(60 * abs(each.share / stretches[0].share))
             tip = f"{span_text(each.start, each.stop, data.grid, data.axis.unit)}: {each.share:.0%}"
-            panel.add_stretch(each.start - margin, each.stop + margin, color, alpha, plain(tip))
+            panel.add_stretch(each.start - margin, each.stop + margin, color, alpha, escape(tip))

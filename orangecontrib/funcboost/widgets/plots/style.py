@@ -1,6 +1,7 @@
 """The look that all plots share: colors, axes, and a legend that never covers the data."""
 
 from collections.abc import Iterable, Iterator
+from html import escape
 from math import ceil, floor, log10
 from typing import Any, NamedTuple
 
@@ -10,8 +11,6 @@ from AnyQt.QtGui import QFontMetricsF, QPainter, QPalette
 from AnyQt.QtWidgets import QGraphicsWidget, QSizePolicy, QWidget
 from Orange.data import DiscreteVariable
 from Orange.widgets.visualize.utils.plotutils import AxisItem, PlotItem, PlotWidget
-
-from ..shared.report import plain
 
 Color = tuple[int, ...]
 
@@ -73,7 +72,7 @@ class TitledAxis(AxisItem):
         self._title, self._unit = title, unit
         power = f"×10{str(self._power).translate(_SUPERSCRIPTS)}" if self._power else ""
         scale = f"{power} {unit}".strip()
-        self.setLabel(plain(f"{title} ({scale})" if title and scale else title or scale))
+        self.setLabel(escape(f"{title} ({scale})" if title and scale else title or scale))
         self.resizeEvent()  # centers the new label
 
     def setRange(self, low: float, high: float) -> None:

@@ -20,7 +20,7 @@ _DASHES, _MARKERS = ["-", "--", "-.", ":"], "osD^v"  # for print without color
 _estimate = Heading("", THREE_DECIMALS).text
 
 
-class Subject(NamedTuple):
+class FigureTopic(NamedTuple):
     """What a figure shows. `learner` stands out, and a forest plot lists `diseases`."""
 
     study: Any
@@ -49,7 +49,7 @@ def _square(axes: "Axes", x: str, y: str, title: str, low: float = 0, high: floa
     axes.set(xlabel=x, ylabel=y, title=_short(title), xlim=limits, ylim=limits, aspect="equal")
 
 
-def draw_roc(axes: "Axes", subject: Subject) -> None:
+def draw_roc(axes: "Axes", subject: FigureTopic) -> None:
     from sklearn.metrics import roc_curve
 
     study, disease = subject.study, subject.disease
@@ -68,7 +68,7 @@ def draw_roc(axes: "Axes", subject: Subject) -> None:
     _square(axes, "1 − specificity", "Sensitivity", study.cohort.names[disease])
 
 
-def draw_calibration(axes: "Axes", subject: Subject) -> None:
+def draw_calibration(axes: "Axes", subject: FigureTopic) -> None:
     study, disease = subject.study, subject.disease
     for name, look in subject.learners(disease):
         predicted, observed = zip(*calibration_curve(*study.cases(name, disease)), strict=True)
@@ -81,7 +81,7 @@ def draw_calibration(axes: "Axes", subject: Subject) -> None:
     _square(axes, "Predicted probability", "Observed share", study.cohort.names[disease])
 
 
-def draw_decision_curve(axes: "Axes", subject: Subject) -> None:
+def draw_decision_curve(axes: "Axes", subject: FigureTopic) -> None:
     study, disease, risks = subject.study, subject.disease, np.arange(1, 191) / 200
     for name, look in subject.learners(disease):
         scores, ill, _ = study.cases(name, disease)
@@ -97,7 +97,7 @@ def draw_decision_curve(axes: "Axes", subject: Subject) -> None:
     )
 
 
-def draw_forest(axes: "Axes", subject: Subject) -> None:
+def draw_forest(axes: "Axes", subject: FigureTopic) -> None:
     study, diseases, learners = subject.study, subject.diseases, list(subject.learners())
     lowest = 0.5
     for index, (name, look) in enumerate(learners):
@@ -128,7 +128,7 @@ def draw_forest(axes: "Axes", subject: Subject) -> None:
         figures.set_ylabel(_short(subject.learner))
 
 
-def draw_agreement(axes: "Axes", subject: Subject) -> None:
+def draw_agreement(axes: "Axes", subject: FigureTopic) -> None:
     study, name = subject.study, subject.learner
     measured, (predicted, low, high) = study.cohort.y, study.predictions(name).T
     color, target = dict(subject.learners())[name]["color"], study.cohort.data.domain.class_var.name
@@ -140,7 +140,7 @@ def draw_agreement(axes: "Axes", subject: Subject) -> None:
     _square(axes, "Measured", "Predicted", target, *span)
 
 
-def draw_errors(axes: "Axes", subject: Subject) -> None:
+def draw_errors(axes: "Axes", subject: FigureTopic) -> None:
     study = subject.study
     for name, look in subject.learners():
         predicted = study.predictions(name)[:, 0]
@@ -152,7 +152,7 @@ def draw_errors(axes: "Axes", subject: Subject) -> None:
 
 
 FOREST = "Forest plot"
-Drawing = Callable[["Axes", Subject], None]
+Drawing = Callable[["Axes", FigureTopic], None]
 DRAWINGS: dict[type, dict[str, Drawing]] = {
     DiagnosisStudy: {
         "ROC curve": draw_roc,
@@ -164,7 +164,7 @@ DRAWINGS: dict[type, dict[str, Drawing]] = {
 }
 
 
-def size_in_inches(kind: str, subject: Subject) -> tuple[float, float]:
+def size_in_inches(kind: str, subject: FigureTopic) -> tuple[float, float]:
     """For print: one column of a journal, or two for a forest plot."""
     learners = len(subject.study.candidates)
     if kind == FOREST:

@@ -12,9 +12,9 @@ def plain(value: object) -> str:
     return escape(str(value))
 
 
-def percent(chance: float) -> str:
+def percent(share: float) -> str:
     """Never 0 or 100: no cohort is large enough for that."""
-    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
+    return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
 
 
 class PlainReportWidget(OWWidget, openclass=True):  # type: ignore[call-arg]

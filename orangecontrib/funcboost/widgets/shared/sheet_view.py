@@ -44,13 +44,13 @@ class SheetView(QWidget):
         for column in range(len(header)):
             self.view.resizeColumnToContents(column)
             self.view.setColumnWidth(column, self.view.columnWidth(column) + 6)
-        for row in range(self.table.rowCount()):
-            cells = (self.table.item(row, column) for column in range(len(header)))
+        for number in range(self.table.rowCount()):
+            cells = (self.table.item(number, column) for column in range(len(header)))
             if (
                 any(cell and len(cell.text()) > LONG_TEXT for cell in cells)
-                and self.view.columnSpan(row, 0) == 1
+                and self.view.columnSpan(number, 0) == 1
             ):
-                self.view.resizeRowToContents(row)
+                self.view.resizeRowToContents(number)
         self.note.setText(sheet.note if sheet else "")
         self.note.setVisible(bool(self.note.text()))
 

@@ -19,7 +19,7 @@ from AnyQt.QtWidgets import (
 
 from ...adapters.diagnosis.diagnostic import DiagnosticReport
 from ..plots.figure import FigureView, Inches, Painter, figure_html, save_figure
-from ..plots.validation import DRAWINGS, FOREST, Subject, size_in_inches
+from ..plots.validation import DRAWINGS, FOREST, FigureTopic, size_in_inches
 from .sheet_view import SheetView
 
 SHEETS = ["scores", "comparison", "subgroups", "cohort", "left_out"]
@@ -60,13 +60,13 @@ class StudyTabs(QTabWidget):
             self.plot_choice.setCurrentText(chosen)
         self._draw()
 
-    def _subject(self) -> Subject:
+    def _subject(self) -> FigureTopic:
         assert self.report is not None
         study, learner, disease = self.report.study, self.report.learner, self.report.disease
         diseases = [] if disease is None else list(study.findings(learner))
-        return Subject(study, learner, disease or 0, diseases)
+        return FigureTopic(study, learner, disease or 0, diseases)
 
-    def _drawing(self, kind: str, subject: Subject) -> tuple[Painter, Inches]:
+    def _drawing(self, kind: str, subject: FigureTopic) -> tuple[Painter, Inches]:
         painter = partial(DRAWINGS[type(subject.study)][kind], subject=subject)
         return painter, size_in_inches(kind, subject)
 

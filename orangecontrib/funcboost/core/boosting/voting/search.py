@@ -20,10 +20,10 @@ class Choice(NamedTuple):
 
 
 class ViewSearch:
-    """On few rows, preparing a view is most of the work, so half of the views that a round tries are
-    earlier ones. More would cost accuracy.
+    """Finds the view of the curves that serves a round best.
 
-    With `n_views` of 0, every round sees the whole curve.
+    On few rows, preparing a view is most of the work, so half of the views that a round tries are
+    earlier ones. More would cost accuracy. With `n_views` of 0, every round sees the whole curve.
     """
 
     def __init__(
