@@ -78,7 +78,7 @@ class TestCodogram(WidgetTest):
             data = self.output()
         assert len(data) > 50 and set(data.X.sum(axis=1)) == {20}
         assert len(set(zip(patient_ids(data), data.get_column("fold"), strict=True))) == 30
-        assert widget.Warning.several_rows.is_shown() and "Words a row" in self.report()
+        assert "Words a row" in self.report()
         self.send_signal(widget.Inputs.data, None)
         assert self.output() is None and not widget.Warning.active
 

@@ -74,7 +74,10 @@ class TestCurveFile(WidgetTest):
         rows = "".join(f"p{i // 3},{i},0,{'ab'[i // 3 % 2]}\n" for i in range(30))
         folds = self.open("patient,1,2,class\n" + rows).get_column("fold").reshape(10, 3)
         assert (folds == folds[:, :1]).all() and len(np.unique(folds)) == 5
+        assert self.widget.Information.several_rows.is_shown()
         assert "fold" not in self.open("patient,1,2,class\np,1,2,a\n,2,2,a\n,3,2,b\n").domain
+        self.open("fold,1,2,class\n1,1,2,a\n1,2,2,a\n2,3,2,b\n")
+        assert not self.widget.Information.several_rows.is_shown()
 
     def test_grid_values_that_round_to_one_name(self):
         table = self.open("1.0000001,1.0000002,2,class\n1,2,3,a\n")

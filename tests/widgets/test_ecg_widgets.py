@@ -76,7 +76,8 @@ class TestImportECG(Recordings, WidgetTest):
         assert [var.name for var in data.domain.class_vars] == ["AF", "HTN"]
         np.testing.assert_equal(data.Y, [[1, 1], [1, 0], [0, 0], [np.nan, np.nan]])
         assert not data.domain.attributes and data.get_column("age")[0] == 70
-        assert len(set(data.get_column("fold")[:2])) == 1 and widget.Warning.several_rows.is_shown()
+        assert len(set(data.get_column("fold")[:2])) == 1
+        assert widget.Information.several_rows.is_shown()
         assert [row[0] for row in widget.reasons.rows] == ["bad.edf", "stray", "<b>gone"]
         assert "&lt;b&gt;gone" in self.report()
         widget.set_lead("V1")
@@ -137,7 +138,8 @@ class TestImportECG(Recordings, WidgetTest):
         ]
         assert "taken as another patient" in self.report() and widget.Information.active
         simulate.combobox_activate_item(form.combos["patient"], "ward")
-        assert texts(self.output(), "patient") == ["w", "w", "z"] and not widget.Information.active
+        assert texts(self.output(), "patient") == ["w", "w", "z"]
+        assert not widget.Information.no_patients.is_shown()
         self.opened(**self.saved())
         assert texts(self.output(), "patient") == ["w", "w", "z"]
 

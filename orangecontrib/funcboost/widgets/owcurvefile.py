@@ -15,6 +15,7 @@ from ..adapters.curves.files import curves_to_table
 from ..adapters.curves.groups import CurveGroups
 from ..adapters.patients import patient_ids
 from ..adapters.tables import listed
+from ..core.ecg.columns import FOLD
 from ..core.files.curves import Curves, LayoutError, Reading, read_curves
 from ..core.files.layouts.guess import LAYOUTS
 from ..core.files.layouts.headings import ROLES
@@ -27,6 +28,7 @@ from .shared.choice import NameChoice
 from .shared.controls import text_label
 from .shared.paths import resolved_path, stored_path
 from .shared.reading import ReadingForm
+from .shared.recordings import SEVERAL_ROWS, has_folds
 from .shared.report import plain
 
 FILES = (
@@ -81,6 +83,9 @@ class OWCurveFile(BackgroundWidget):
 
     class Warning(BackgroundWidget.Warning):
         notes = Msg("{}")
+
+    class Information(BackgroundWidget.Information):
+        several_rows = Msg(SEVERAL_ROWS.format("patients or samples"))
 
     settings_version = 2
     source = Setting("tecator", schema_only=True)
@@ -267,6 +272,9 @@ class OWCurveFile(BackgroundWidget):
         self.loaded = loaded
         notes = loaded.curves.notes if loaded else ()
         self.Warning.notes(" ".join(notes[:10]), shown=bool(notes))
+        # A column of folds that the file itself brings says nothing of its patients.
+        added_folds = loaded and has_folds(loaded.table) and FOLD not in loaded.curves.other
+        self.Information.several_rows(shown=bool(added_folds))
         self._offer_columns(loaded.curves if loaded else None)
         self._show_reading(loaded.curves.reading if loaded else Reading())
         facts = [f"{label}: {text}." for label, text in self._facts()]

@@ -35,7 +35,7 @@ from .shared.diagnosis_list import DiagnosisList
 from .shared.paths import resolved_path, stored_path
 from .shared.reading import ReadingForm
 from .shared.recording_cells import RecordingCells, look_at
-from .shared.recordings import RecordingsWidget
+from .shared.recordings import SEVERAL_ROWS, RecordingsWidget, has_folds
 from .shared.sheet_columns import SheetColumnsForm
 
 SAMPLES = {
@@ -95,6 +95,7 @@ class OWImportECG(RecordingsWidget):
 
     class Information(OWWidget.Information):
         no_patients = Msg("No column names the patients, so each recording is another patient.")
+        several_rows = Msg(SEVERAL_ROWS.format("patients"))
 
     paths: list = Setting([], schema_only=True)
     sample: str = Setting("cohort", schema_only=True)  # opened while there are no paths
@@ -312,7 +313,6 @@ class OWImportECG(RecordingsWidget):
             self.diagnosis_list.show_diagnoses(counts, meanings)
         self.cohort, self.counts = cohort if result else None, counts
 
-        self.show_rows(table)
         self.reasons.show_rows(cohort.skipped + cohort.unmatched)
         has_text = cohort.tables or cohort.sheet.path or not cohort.files
         for tab, is_needed in enumerate([True, self.reasons.rows, cohort.tables, has_text]):
@@ -326,6 +326,7 @@ class OWImportECG(RecordingsWidget):
         self.Warning.unmatched(len(cohort.unmatched), shown=bool(table and cohort.unmatched))
         self.Warning.notes(" ".join(cohort.notes), shown=bool(cohort.notes))
         self.Information.no_patients(shown=bool(table and counts) and not cohort.patients_from)
+        self.Information.several_rows(shown=has_folds(table))
         self.summary = _summary(cohort, table) if table else []
         lines = [f"{label}: {text}" for label, text in self.summary]
         self.summary_label.setText("\n".join(lines) or "No recordings")

@@ -43,7 +43,7 @@ class FeaturesWidget(RecordingsWidget, openclass=True):  # type: ignore[call-arg
 
         super().compute(checked)
 
-    def show_rows(self, data: Table | None, unusable: Table | None = None) -> None:
-        super().show_rows(data, unusable)
+    def show_rows(self, data: Table | None, unusable: Table | None) -> None:
+        self.show_unusable(unusable)
         shown = bool(data and self._differences)
         self.Warning.confounded(" and the ".join(self._differences), shown=shown)

@@ -13,6 +13,10 @@ from ...core.ecg import columns as names
 from .background import BackgroundWidget
 
 REPORTED_ROWS = 200
+SEVERAL_ROWS = (
+    "Some {} have several rows, which must stay together in a test.\n"
+    "Use Diagnostic Test, or in Test and Score cross-validate by the feature 'fold'."
+)
 
 
 class RowsModel(PyTableModel):
@@ -57,25 +61,18 @@ class ReasonsView(RowsView):
 
 
 class RecordingsWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
-    """A subclass puts `reasons` in its layout, and calls `show_rows` with what it sends."""
+    """A subclass puts `reasons` in its layout, and calls `show_unusable` with what it left out."""
 
     want_main_area = False
-    data: Table | None = None  # the input, if the widget has one
 
     class Warning(BackgroundWidget.Warning):
-        several_rows = Msg(
-            "Some patients have several rows, so random folds would flatter the result.\n"
-            "Use Diagnostic Test, or in Test and Score cross-validate by the feature 'fold'."
-        )
         unusable = Msg("{} of the recordings cannot be used. They go to the output Unusable.")
 
     def __init__(self, heading: str = "Unusable") -> None:
         super().__init__()
         self.reasons = ReasonsView(heading)
 
-    def show_rows(self, data: Table | None, unusable: Table | None = None) -> None:
-        # Only the first widget of a workflow that sends such rows says so.
-        self.Warning.several_rows(shown=_has_folds(data) and not _has_folds(self.data))
+    def show_unusable(self, unusable: Table | None) -> None:
         self.Warning.unusable(len(unusable or ()), shown=bool(unusable))
         rows = zip(labels(unusable), texts(unusable, names.REASON), strict=True) if unusable else ()
         self.reasons.show_rows(list(rows))
@@ -88,7 +85,7 @@ class RecordingsWidget(BackgroundWidget, openclass=True):  # type: ignore[call-a
             self.report_caption(f"And {len(rows) - REPORTED_ROWS:,} more.")
 
 
-def _has_folds(table: Table | None) -> bool:
+def has_folds(table: Table | None) -> bool:
     return table is not None and find_column(table.domain, names.FOLD) is not None
 
 
