@@ -3,6 +3,7 @@
 import re
 import shutil
 from html import escape
+from itertools import pairwise
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -15,6 +16,21 @@ img {{ max-width: 100% }} pre {{ overflow-x: auto }} table {{ border-collapse: c
 td, th {{ border: 1px solid #ccc; padding: .3em .6em; text-align: left }}
 </style></head><body>{body}</body></html>
 """
+MARKDOWN = MarkdownIt().enable("table")
+
+
+def anchor(heading):
+    """The name by which links point to a heading, as GitHub spells it."""
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
+def to_html(text):
+    tokens = MARKDOWN.parse(text)
+    for token, following in pairwise(tokens):
+        if token.type == "heading_open":
+            token.attrSet("id", anchor(following.content))
+    body = MARKDOWN.renderer.render(tokens, MARKDOWN.options, {})
+    return re.sub(r'(href="[^":]*)\.md\b', r"\1.html", body)
 
 
 def build_help(target):
@@ -24,10 +40,8 @@ def build_help(target):
     for source in sorted(DOC.rglob("*.md")):
         text = source.read_text(encoding="utf-8")
         title = escape(text.partition("\n")[0].lstrip("# "))
-        body = MarkdownIt().enable("table").render(text)
-        body = re.sub(r'(href="[^":]*)\.md\b', r"\1.html", body)
         page = source.relative_to(DOC).with_suffix(".html")
-        (target / page).write_text(PAGE.format(title=title, body=body), encoding="utf-8")
+        (target / page).write_text(PAGE.format(title=title, body=to_html(text)), encoding="utf-8")
         if source.parent.name == "widgets":
             links.append(f'<li><a href="{page.as_posix()}">{title}</a></li>')
     # Canvas finds a widget's page by the text of its link in this list.
