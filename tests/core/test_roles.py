@@ -2,10 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from orangecontrib.funcboost.core.copies import fingerprints, join_copies
 from orangecontrib.funcboost.core.roles import (
     find_patient_column,
-    fingerprints,
-    join_copies,
     patient_names,
 )
 

@@ -17,8 +17,8 @@ from Orange.preprocess import Continuize
 from Orange.preprocess.score import LearnerScorer
 
 from ..core.bayes.estimator import RegularizedNB
-from ..core.bayes.features import FeatureMatrix, dense
-from ..core.inputs import Progress, no_progress
+from ..core.bayes.features import FeatureMatrix
+from ..core.inputs import Progress, dense, no_progress
 from ..core.roles import healthy_class
 from ..saved import State
 from .counts import count_columns, find_total, row_totals, total_variable

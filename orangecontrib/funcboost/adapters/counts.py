@@ -8,8 +8,10 @@ from Orange.data.util import get_unique_names
 
 from ..core import roles
 from ..core.bayes.families import POISSON
-from ..core.bayes.features import FeatureMatrix, dense
+from ..core.bayes.features import FeatureMatrix
+from ..core.inputs import dense
 from ..saved import Stored
+from .names import has_role
 from .required import require_columns
 from .tables import is_measurement
 
@@ -42,11 +44,7 @@ def count_columns(data: Table) -> np.ndarray | None:
 
 def _is_no_count(variable: Variable) -> bool:
     is_category = getattr(getattr(variable.compute_value, "variable", None), "is_discrete", False)
-    # Numbered columns may be thousands, too many to match.
-    personal = not variable.name[-1:].isdigit() and roles.is_named(
-        variable.name, roles.AGE, roles.SEX
-    )
-    return is_category or personal or is_measurement(variable)
+    return is_category or has_role(variable, roles.AGE, roles.SEX) or is_measurement(variable)
 
 
 class RowTotal(Stored):

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from Orange.data import Domain, StringVariable, Table, Variable
 
-from ..core import roles
+from ..core import copies, roles
 from ..saved import Stored
+from .names import has_role
 
 _MARK = "patient id"
-_ASSUMED = "assumed"  # on ids that only stand in for patients, and give way to any real ones
-FEWEST_VALUES = 8  # rows with fewer distinct values can be equal by chance
+_ASSUMED = "assumed"
 
 
 def patient_variable(name: str = "patient") -> StringVariable:
@@ -19,6 +19,15 @@ def patient_variable(name: str = "patient") -> StringVariable:
     variable = StringVariable(name)
     variable.attributes[_MARK] = True
     return variable
+
+
+def mark_assumed(variable: Variable) -> None:
+    """Note that these ids only stand in for patients, and give way to any real ones."""
+    variable.attributes[_ASSUMED] = True
+
+
+def is_assumed(variable: Variable) -> bool:
+    return _ASSUMED in variable.attributes
 
 
 def mark_no_patients(table: Table) -> None:
@@ -30,10 +39,8 @@ def mark_no_patients(table: Table) -> None:
 def find_patient(domain: Domain) -> Variable | None:
     """The column marked as the patient's id, or else one named so."""
     marked = [var for var in domain.metas if var.attributes.get(_MARK)]
-    # The points of a curve end in a digit, and are too many to match.
-    others = (var for var in _unmarked(domain) if not var.name[-1:].isdigit())
-    named = (var for var in others if roles.is_named(var.name, roles.PATIENT) and _can_name(var))
-    real = (var for var in marked if _ASSUMED not in var.attributes)
+    named = (var for var in _unmarked(domain) if has_role(var, roles.PATIENT) and _can_name(var))
+    real = (var for var in marked if not is_assumed(var))
     return next(chain(real, named, marked), None)
 
 
@@ -50,7 +57,7 @@ def _can_name(variable: Variable) -> bool:
 def patient_column(table: Table) -> Variable | None:
     """`find_patient`, or else a column whose values look like ids that repeat."""
     found = find_patient(table.domain)
-    if found is not None and _ASSUMED not in found.attributes:
+    if found is not None and not is_assumed(found):
         return found
     return _repeated_ids(table) or found
 
@@ -62,17 +69,13 @@ def _repeated_ids(table: Table) -> Variable | None:
         var.name: var
         for var in _unmarked(domain)
         # Counts and measurements repeat too, so a numeric feature needs the name of an id.
-        if id(var) in metas or var.is_discrete or _named_as_id(var)
+        if id(var) in metas or var.is_discrete or has_role(var, roles.ID)
     }
     if not candidates:
         return None
     columns = pd.DataFrame({name: _cells(table, var) for name, var in candidates.items()})
     classes = table.Y if domain.has_discrete_class else None
     return candidates.get(roles.find_patient_column(columns, classes))
-
-
-def _named_as_id(variable: Variable) -> bool:
-    return not variable.name[-1:].isdigit() and roles.is_named(variable.name, roles.ID)
 
 
 def _cells(table: Table, variable: Variable) -> np.ndarray:
@@ -97,19 +100,12 @@ def patient_ids(table: Table) -> np.ndarray | None:
     copied = pd.Series(digests).duplicated(keep=False).to_numpy() & (digests != 0)
     if not copied.any():
         return names
-    return roles.join_copies(names, np.where(copied, digests.astype(object), np.array(None)))
+    return copies.join_copies(names, np.where(copied, digests.astype(object), np.array(None)))
 
 
 def row_digests(table: Table) -> np.ndarray:
-    """A number for each row that is equal for exact copies; 0 for a row too plain to tell."""
-    if table.is_sparse() or table.X.shape[1] < FEWEST_VALUES:
-        return np.zeros(len(table), dtype=np.uint64)
-    some = table.X[:, :: table.X.shape[1] // 256 + 1]
-    # In single precision, so that a row is still known after it was computed on another machine.
-    values = np.nan_to_num(some.astype(np.float32), copy=False) + np.float32(0)
-    distinct = 1 + np.count_nonzero(np.diff(np.sort(values), axis=1), axis=1)
-    factors = pd.util.hash_array(np.arange(values.shape[1])) | np.uint64(1)
-    return np.where(distinct >= FEWEST_VALUES, values.view(np.uint32) @ factors, np.uint64(0))
+    """The `digests` of a table's features. The rows of a sparse table are too plain to tell."""
+    return np.zeros(len(table), dtype=np.uint64) if table.is_sparse() else copies.digests(table.X)
 
 
 class TrainingRows(Stored):
@@ -139,11 +135,11 @@ class TrainingRows(Stored):
         others = ~np.isin(data.ids, self.row_ids)
         if not len(self.row_ids) or not others.any():
             return np.zeros(len(data), dtype=bool)
-        relatives, copies = self._same_patients(data), self._copies(features)
+        relatives, copied = self._same_patients(data), self._copies(features)
         # Orange numbers a table's rows in a run. Copies from outside it are the rows made again.
         ids = data.ids[others]
         mingled = ((ids > self.row_ids.min()) & (ids < self.row_ids.max())).any()
-        return others & (relatives | copies if mingled else relatives & ~copies)
+        return others & (relatives | copied if mingled else relatives & ~copied)
 
     def _copies(self, features: Table) -> np.ndarray:
         return np.isin(row_digests(features), self.digests)

@@ -25,10 +25,19 @@ def part_of(progress: Progress, start: float, stop: float) -> Progress:
     return lambda done: progress(start + done * (stop - start))
 
 
+def step_of(progress: Progress, step: int, steps: int) -> Progress:
+    """Progress for one of so many equal steps, counted from 0."""
+    return part_of(progress, step / steps, (step + 1) / steps)
+
+
+def dense(matrix: Any) -> np.ndarray:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
 def as_numbers(X: Any) -> np.ndarray:
     """A dense array of floats. Single precision stays, as a large cohort may need it to fit."""
     try:
-        values = np.asarray(X.toarray() if sparse.issparse(X) else X)
+        values = np.asarray(dense(X))
         if values.dtype.kind == "c":
             raise ValueError("Complex data not supported.")
         return values if values.dtype == np.float32 else values.astype(float, copy=False)

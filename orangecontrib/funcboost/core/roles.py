@@ -6,7 +6,6 @@ The patterns match names in the form that `name_key` gives.
 import re
 import unicodedata
 from collections.abc import Iterable
-from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -202,38 +201,3 @@ def _looks_like_ids(ids: pd.Series, classes: pd.Series, named_so: bool) -> bool:
     numbers = sizes.index.astype(float)
     counted = numbers.min() <= 1 and len(sizes) > max(20, 0.9 * numbers.max())
     return counted or numbers.min() >= 10_000
-
-
-def fingerprints(rows: Iterable[np.ndarray]) -> np.ndarray:
-    """Text that is equal for exact copies, and None for a row that is empty or flat."""
-
-    def fingerprint(row: np.ndarray) -> str | None:
-        row = np.asarray(row, dtype=float).ravel()
-        if not row.size or not np.fmin.reduce(row) < np.fmax.reduce(row):
-            return None
-        return blake2b(np.where(np.isnan(row), np.nan, row + 0.0).data, digest_size=12).hexdigest()
-
-    return np.array([fingerprint(row) for row in rows], dtype=object)
-
-
-def join_copies(patients: ArrayLike | None, prints: ArrayLike) -> np.ndarray:
-    """Each row's patient, after all who share a fingerprint became the first of them.
-
-    Copies with no patient are named "row 3", after the first. Other unknown patients stay None.
-    """
-    prints = np.asarray(prints, dtype=object)
-    names = np.full(len(prints), None) if patients is None else np.array(patients, dtype=object)
-    copied = pd.Series(prints).duplicated(keep=False).to_numpy() & pd.notna(prints)
-    if not copied.any():
-        return names
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    for row in np.flatnonzero(copied & pd.isna(names)):
-        names[row] = f"row {row + 1}"
-    person, distinct = pd.factorize(names)
-    twin = pd.Series(person[copied]).groupby(prints[copied]).transform("first").to_numpy()
-    links = coo_array((np.ones(len(twin)), (person[copied], twin)), shape=(len(distinct),) * 2)
-    group = connected_components(links, directed=False)[1]
-    first = np.unique(group, return_index=True)[1]
-    return np.append(distinct[first[group]], np.array(None))[person]

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
 from Orange.data.util import get_unique_names
-from scipy import sparse
 
 from ...core.curves.boxplot import Boxplot, functional_boxplot
-from ...core.inputs import Progress, part_of
+from ...core.inputs import Progress, dense, part_of
 from .groups import CurveGroups, Group
 
 
@@ -46,7 +45,7 @@ def with_metas(table: Table, variables: list[Variable], columns: np.ndarray) -> 
     old = table.domain
     names = get_unique_names(old, [var.name for var in variables])
     metas = [*old.metas, *(var.copy(name=name) for var, name in zip(variables, names, strict=True))]
-    cells = table.metas.toarray() if sparse.issparse(table.metas) else table.metas
+    cells = dense(table.metas)
     result = Table.from_numpy(
         Domain(old.attributes, old.class_vars, metas),
         table.X,

@@ -11,6 +11,7 @@ from ...core.boosting.held_out import Fold, HeldOut, Importance
 from ...core.inputs import Progress, encode_groups, part_of
 from ...core.roles import healthy_class
 from ...core.validation.folds import patient_folds
+from ...core.validation.thresholds import highest
 from ..models import BaseCurveModel
 from ..patients import patient_ids
 from ..targets import yes_index
@@ -117,11 +118,11 @@ class Appraisal:
         elif predicted and model.validation:
             calls = model.validation.calls(model.for_all_diagnoses(np.nan_to_num(values)))
             texts = _joined(
-                calls if model.domain.class_var is None else _top(calls), model.diagnoses
+                calls if model.domain.class_var is None else highest(calls), model.diagnoses
             )
         else:
             texts = _joined(
-                values > 0.5 if model.domain.class_var is None else _top(values), self.names
+                values > 0.5 if model.domain.class_var is None else highest(values), self.names
             )
         return [text if is_known else "" for text, is_known in zip(texts, known, strict=True)]
 
@@ -256,10 +257,6 @@ def _groups(appraisal: Appraisal, output: int | None) -> CurveGroups:
     data = CurveGroups.of_values(held.curves, model.layout, column, codes)
     groups = [replace(g, name=f"not {name}") if g.value is None else g for g in data.groups]
     return replace(data, groups=groups)
-
-
-def _top(values: np.ndarray) -> np.ndarray:
-    return values.argmax(axis=1)[:, None] == np.arange(values.shape[1])
 
 
 def _joined(flags: np.ndarray, names: list[str]) -> list[str]:

@@ -8,12 +8,12 @@ import numpy as np
 from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.data.util import SharedComputeValue, get_unique_names
 from Orange.preprocess import Preprocess
-from scipy import sparse
 
 from ...core.curves.axis import Axis
 from ...core.curves.transform import CurveTransform
-from ...core.inputs import Progress, no_progress, part_of
+from ...core.inputs import Progress, dense, no_progress, part_of
 from ...saved import State, Stored
+from ..origins import shared_step
 from ..tables import Layout, curve_columns
 from .groups import derivative_axis
 
@@ -52,7 +52,7 @@ class FittedTransform(Stored):
 
     def check_grid(self, table: Table, columns: Sequence[Variable], respond: Callable) -> None:
         """Refuse a grid too coarse for a model, which can `respond` to these of our columns."""
-        if all(_step_of(var) is self for var in columns):
+        if all(shared_step(var) is self for var in columns):
             chosen = [var.compute_value.index for var in columns]
 
             def respond_to_source(curves: np.ndarray) -> np.ndarray:
@@ -198,26 +198,22 @@ def _relearned(table: Table) -> Table:
     params = step.estimator.get_params()
     del params["grid"]
     new_step, new = TransformCurves(**params).fit_transform(earlier)
-    old = {var.name for var in table.domain.attributes if _step_of(var) is step}
+    old = {var.name for var in table.domain.attributes if shared_step(var) is step}
     whole = len(old) == step.made.shape[1]  # or else the user chose among the columns
     chosen = [
         (index, var)
         for index, var in enumerate(new.domain.attributes)
-        if _step_of(var) is new_step and (whole or var.name in old)
+        if shared_step(var) is new_step and (whole or var.name in old)
     ]
     others = [var for var in table.domain.attributes if var.name not in old]
     values = new.X[:, [index for index, _ in chosen]]
     return _with_features(table, [var for _, var in chosen], values, others)
 
 
-def _step_of(variable: Variable) -> Any:
-    return getattr(variable.compute_value, "compute_shared", None)
-
-
 def _origin(table: Table) -> tuple[FittedTransform, Table] | None:
     """The step that made this table's curves, and the same rows before it, if it kept them."""
     for position, var in enumerate(table.domain.attributes):
-        step = _step_of(var)
+        step = shared_step(var)
         if isinstance(step, FittedTransform) and step.given is not None:
             if np.array_equal(table.ids, step.given.ids):
                 rows = np.arange(len(table))
@@ -238,7 +234,7 @@ def _with_features(
     """The table's rows with new features, followed by `others` of its own."""
     if others:
         kept = table.X[:, [table.domain.index(var) for var in others]]
-        values = np.hstack([values, kept.toarray() if sparse.issparse(kept) else kept])
+        values = np.hstack([values, dense(kept)])
     domain = Domain([*columns, *others], table.domain.class_vars, table.domain.metas)
     weights = table.W if table.has_weights() else None
     result = Table.from_numpy(

@@ -10,16 +10,25 @@ from Orange.classification import CalibratedClassifier, MajorityLearner
 from Orange.data import Domain, Table
 from scipy import sparse
 
-from ...core.inputs import Progress, no_progress, part_of
+from ...core.inputs import Progress, no_progress, step_of
 from ..estimators import EstimatorLearner, EstimatorModel, relearned
 from ..patients import TrainingRows
 from ..required import require_columns
 from ..targets import yes_index
 
+COVERAGE = 0.9  # of the interval around a predicted number
+
 
 def as_estimator_model(model: Model) -> EstimatorModel:
     """A model of ours as it is, and any other wrapped so that it answers the same questions."""
     return model if isinstance(model, EstimatorModel) else ForeignModel(model)
+
+
+def prediction_intervals(model: EstimatorModel, data: Table) -> np.ndarray:
+    """The low and the high end for each row; NaN from a model that gives no intervals."""
+    if hasattr(model, "predict_interval"):
+        return model.predict_interval(data, COVERAGE)
+    return np.full((len(data), 2), np.nan)
 
 
 class ForeignModel(EstimatorModel):
@@ -105,7 +114,7 @@ def fit_model(learner: Learner, data: Table, progress: Progress = no_progress) -
     if len(domain.class_vars) > 1 and not (ours and learner.supports_multiclass):
         models = []
         for step, target in enumerate(domain.class_vars):
-            part = part_of(progress, *np.divide([step, step + 1], len(domain.class_vars)))
+            part = step_of(progress, step, len(domain.class_vars))
             part(0)
             alone = data.transform(Domain(domain.attributes, target, domain.metas))
             models.append(fit_model(learner, alone[~np.isnan(alone.Y)], part))

@@ -12,11 +12,9 @@ from ...core.roles import healthy_class, name_key
 from ...core.validation.diagnostic import cross_validate, require_contrast
 from ..estimators import EstimatorLearner, EstimatorModel
 from ..tables import listed
-from .any_model import as_estimator_model, fit_model
+from .any_model import as_estimator_model, fit_model, prediction_intervals
 from .participants import Participants, disease_names
 from .split import Split, without_trained
-
-COVERAGE = 0.9  # of the prediction intervals that are tested
 
 
 @dataclass(eq=False)
@@ -118,7 +116,8 @@ def match_diagnoses(
 
 
 def _apply(model: EstimatorModel, testing: Participants, columns: list[int | None]) -> Candidate:
-    seen = _spread(model.trained_on(testing.table(testing.rows)) * 1.0, testing.rows, testing) == 1
+    seen = np.zeros(len(testing.data), dtype=bool)
+    seen[testing.rows] = model.trained_on(testing.table(testing.rows))
     rows = without_trained(testing, seen).rows
     predictions = _spread(_predict(model, testing.table(rows)), rows, testing)
     return Candidate(predictions, [model.features_used()], columns, model, trained_on=seen)
@@ -127,10 +126,7 @@ def _apply(model: EstimatorModel, testing: Participants, columns: list[int | Non
 def _predict(model: EstimatorModel, data: Table) -> np.ndarray:
     if not model.domain.has_continuous_class:
         return model.probabilities(data)
-    bounds = np.full((len(data), 2), np.nan)
-    if hasattr(model, "predict_interval"):
-        bounds = model.predict_interval(data, COVERAGE)
-    return np.column_stack([model(data), bounds])
+    return np.column_stack([model(data), prediction_intervals(model, data)])
 
 
 def _spread(values: np.ndarray, rows: np.ndarray, cohort: Participants) -> np.ndarray:

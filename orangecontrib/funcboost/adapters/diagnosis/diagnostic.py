@@ -10,7 +10,7 @@ from Orange.data.util import get_unique_names_duplicates
 from Orange.evaluation import Results
 
 from ...core import roles
-from ...core.inputs import Progress, no_progress, part_of
+from ...core.inputs import Progress, no_progress, part_of, step_of
 from ...core.validation.thresholds import BALANCED, Goal
 from ..estimators import EstimatorModel
 from . import sheets
@@ -168,7 +168,7 @@ class DiagnosticTest:
     ) -> tuple[dict[str, Candidate], list[str]]:
         sources, candidates, failures = [*learners, *models], {}, []
         for step, (name, source) in enumerate(zip(_source_names(sources), sources, strict=True)):
-            part = part_of(progress, step / len(sources), (step + 1) / len(sources))
+            part = step_of(progress, step, len(sources))
             part(0)
             try:
                 if step < len(learners):

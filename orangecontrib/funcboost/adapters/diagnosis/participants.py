@@ -13,13 +13,15 @@ from Orange.data.util import get_unique_names
 from ...core import roles
 from ...core.ecg import columns as ecg_columns
 from ...core.ecg.coding import UNUSABLE
-from ...core.inputs import encode_groups
+from ...core.inputs import dense, encode_groups
 from ...core.validation.scores import ReferenceStandard
 from ..ecg.tables import has_recordings, left_out, texts
-from ..patients import find_patient, patient_column, patient_ids, patient_variable
+from ..names import is_numbered
+from ..patients import find_patient, is_assumed, patient_column, patient_ids, patient_variable
 from ..targets import diagnosis_names, disease_matrix, yes_index
 
 THIS_STEP = "Diagnostic Test"
+_FEMALE: dict[str | None, float] = {"female": 1, "male": 0}
 
 
 class LeftOut(NamedTuple):
@@ -102,7 +104,7 @@ class Participants:
     def names_patients(self) -> bool:
         """Where nothing names them, Import ECG assumes that each recording is a patient."""
         column = self.patient_column
-        return column is not None and not column.attributes.get("assumed")
+        return column is not None and not is_assumed(column)
 
     @property
     def numeric(self) -> bool:
@@ -147,11 +149,8 @@ class Participants:
 
     def age(self) -> np.ndarray | None:
         """For each row of `data`, in years. None unless most are known."""
-        found = (var for var in self._named(roles.AGE) if var.is_continuous)
-        column = next(found, None)
-        return (
-            None if column is None else self._if_known(self.data.get_column(column).astype(float))
-        )
+        ages = [var for var in self._named(roles.AGE) if var.is_continuous]
+        return self._if_known(self.data.get_column(ages[0]).astype(float)) if ages else None
 
     def female(self) -> np.ndarray | None:
         """For each row of `data`: 1, 0 or NaN. None unless most are known."""
@@ -169,9 +168,6 @@ class Participants:
         return values if np.isnan(values[self.rows]).mean() < 0.5 else None
 
 
-_FEMALE: dict[str | None, float] = {"female": 1, "male": 0}
-
-
 def disease_names(domain: Domain) -> list[str]:
     """As `diagnosis_names`, but the "yes" of a lone yes/no target takes the target's name."""
     names, target = diagnosis_names(domain), domain.class_var
@@ -184,7 +180,7 @@ def disease_names(domain: Domain) -> list[str]:
 
 def side_columns(domain: Domain) -> list[Variable]:
     """The metas, and the features but for the points of a curve, whose names end in a digit."""
-    features = (var for var in domain.attributes if var.is_discrete or not var.name[-1:].isdigit())
+    features = (var for var in domain.attributes if var.is_discrete or not is_numbered(var))
     return [*domain.metas, *features]
 
 
@@ -213,15 +209,11 @@ def _marked(data: Table, ids: np.ndarray) -> Table:
         Domain(domain.attributes, domain.class_vars, [column, *domain.metas]),
         data.X,
         data.Y,
-        np.column_stack([ids.astype(object), dense_metas(data)]),
+        np.column_stack([ids.astype(object), dense(data.metas)]),
         data.W,
         data.attributes,
         data.ids,
     )
-
-
-def dense_metas(data: Table) -> np.ndarray:
-    return data.metas if isinstance(data.metas, np.ndarray) else data.metas.toarray()
 
 
 def _check_targets(domain: Domain) -> None:

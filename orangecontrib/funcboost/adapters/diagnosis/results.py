@@ -5,8 +5,8 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Var
 from Orange.data.util import get_unique_names
 from Orange.evaluation import Results
 
+from ...core.inputs import dense
 from ..targets import yes_index
-from .participants import dense_metas
 from .study import DiagnosisStudy, QuantityStudy, Study
 
 
@@ -106,7 +106,9 @@ def _with_columns(study: Study, cases: Table, columns: list[tuple[Variable, np.n
         Domain(domain.attributes, domain.class_vars, [*domain.metas, *added]),
         cases.X,
         cases.Y,
-        np.column_stack([dense_metas(cases).astype(object), *(c * 1.0 for _, c in columns)]),
+        np.column_stack(
+            [dense(cases.metas).astype(object), *(c.astype(float) for _, c in columns)]
+        ),
         cases.W,
         ids=cases.ids,
     )

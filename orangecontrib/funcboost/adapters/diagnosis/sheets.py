@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.inputs import Progress, part_of
+from ...core.inputs import Progress, step_of
 from ...core.validation.intervals import FEWEST_PATIENTS, Estimate, mean_share
 from ...core.validation.scores import Finding
 from ..targets import diagnosis_names
-from .candidates import COVERAGE
+from .any_model import COVERAGE
 from .participants import Participants
 from .sheet import (
     THREE_DECIMALS,
@@ -172,9 +172,7 @@ def subgroup_findings(
     found = [
         (group, finding)
         for step, (group, cases) in enumerate(groups.items())
-        for finding in study.findings_among(
-            name, cases, part_of(progress, *np.divide([step, step + 1], len(groups)))
-        )
+        for finding in study.findings_among(name, cases, step_of(progress, step, len(groups)))
     ]
     return sorted(found, key=lambda pair: np.inf if pair[1].disease is None else pair[1].disease)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...core.inputs import Progress, no_progress, part_of
+from ...core.inputs import Progress, no_progress, step_of
 from ...core.validation.auc import auc_difference
 from ...core.validation.baseline import baseline_scores
 from ...core.validation.diagnostic import Outcome, describe_model, require_contrast, score_folds
@@ -113,7 +113,7 @@ class DiagnosisStudy(Study):
         self.reference, self.goal = self.cohort.reference, goal
         require_contrast(self.reference)
         self.outcomes = {
-            name: self._score(each, part_of(progress, *np.divide([k, k + 1], len(candidates))))
+            name: self._score(each, step_of(progress, k, len(candidates)))
             for k, (name, each) in enumerate(candidates.items())
         }
 

@@ -21,7 +21,7 @@ from ...core.ecg.cohort import EcgCohort, read_cohort
 from ...core.ecg.columns import Column, fold_columns
 from ...core.ecg.selection import Labeller, Selection
 from ...core.files.recordings.leads import lead_key
-from ..patients import patient_ids, patient_variable
+from ..patients import mark_assumed, patient_ids, patient_variable
 
 _MARK = "ecg column"  # on a variable, so that it is known after Merge Data has renamed it
 _LEFT_OUT = "left out"  # in the attributes of a table
@@ -51,7 +51,7 @@ def cohort_table(cohort: EcgCohort, selection: Selection | None = None) -> Table
     table = derived_table(empty, np.arange(len(rows)), metas=metas, targets=targets)
     table.name = "recordings"
     if not cohort.patients_from:
-        table.domain[names.PATIENT].attributes["assumed"] = True
+        mark_assumed(table.domain[names.PATIENT])
     for target in table.domain.class_vars:
         if cohort.statements and (meaning := cohort.statements.meanings.get(target.name)):
             target.attributes["meaning"] = meaning

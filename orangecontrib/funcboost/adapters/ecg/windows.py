@@ -9,7 +9,7 @@ from Orange.data import Domain, Table
 from ...core.ecg import columns as names
 from ...core.ecg.analysis import EcgAnalysis, analyze_windows
 from ...core.ecg.timeline import Timeline
-from ...core.inputs import Progress, no_progress, part_of
+from ...core.inputs import Progress, no_progress, step_of
 from ...core.roles import healthy_class
 from ..origins import origin, shared_step
 from .reading import for_each_recording
@@ -50,7 +50,7 @@ class WindowReader:
         healthy = None if name is None else diagnoses.index(name)
         rows = np.flatnonzero(numbers(table, names.DURATION) >= FEWEST_WINDOWS * self.window)
         for done, row in enumerate(rows):
-            step = part_of(progress, done / len(rows), (done + 1) / len(rows))
+            step = step_of(progress, done, len(rows))
             spans, windows = self._cut(model.domain, table[row : row + 1], step)
             if windows is not None:
                 found[row] = Timeline(spans, model.probabilities(windows), exclusive, healthy)

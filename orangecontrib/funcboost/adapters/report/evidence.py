@@ -7,9 +7,9 @@ import numpy as np
 from Orange.data import Table, Variable
 from scipy.ndimage import uniform_filter1d
 
-from ...core.bayes.features import dense
 from ...core.ecg.codogram import word_meaning
 from ...core.ecg.review import Measurement
+from ...core.inputs import dense
 from ...core.signals.arrays import runs
 from ..curves.groups import span_text
 from ..ecg.features import recording_features

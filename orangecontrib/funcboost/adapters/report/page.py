@@ -12,6 +12,8 @@ from ...core.inputs import Progress, no_progress, part_of
 from ..ecg.features import recording_features
 from ..ecg.reading import sources
 from ..ecg.tables import has_recordings
+from ..names import has_role
+from ..origins import shared_step
 from .course import Course, find_course
 from .evidence import Evidence, curve_of, find_evidence
 from .results import PatientReports, Subject
@@ -93,7 +95,7 @@ class PatientPage:
 
 
 def _trained_lead(reports: PatientReports) -> str:
-    readers = [var.compute_value.compute_shared for var in recording_features(reports.model.domain)]
+    readers = map(shared_step, recording_features(reports.model.domain))
     leads = [getattr(each, "lead", "") or getattr(each, "trained_lead", "") for each in readers]
     return next(filter(None, leads), "")
 
@@ -102,11 +104,9 @@ def _personal(rows: Table, review: Review | None) -> list[str]:
     """From the table, or else from the file's header."""
     age, sex = (review.recording.age, review.recording.sex) if review else (np.nan, "")
     for var in rows.domain.metas + rows.domain.attributes:
-        if var.name[-1:].isdigit():  # a point of a curve
-            continue
-        if var.is_continuous and roles.is_named(var.name, roles.AGE):
+        if var.is_continuous and has_role(var, roles.AGE):
             given = float(rows[0][var])
             age = age if np.isnan(given) else given
-        elif not var.is_continuous and roles.is_named(var.name, roles.SEX):
+        elif not var.is_continuous and has_role(var, roles.SEX):
             sex = roles.sex_of(str(rows[0][var])) or sex
     return [part for part in (f"{age:.0f} years" if np.isfinite(age) else "", sex) if part]

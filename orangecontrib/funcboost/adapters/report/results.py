@@ -15,7 +15,8 @@ from ...core.ecg import columns as names
 from ...core.ecg.coding import UNUSABLE
 from ...core.ecg.timeline import Timeline
 from ...core.inputs import Progress, no_progress, part_of
-from ..diagnosis.any_model import as_estimator_model
+from ...core.validation.thresholds import highest
+from ..diagnosis.any_model import as_estimator_model, prediction_intervals
 from ..ecg.features import recording_features, recording_quality
 from ..ecg.tables import find_column, has_recordings, numbers, texts
 from ..ecg.word_counter import START, STOP, word_counter, word_of
@@ -27,8 +28,7 @@ from ..tables import Mismatch
 NOT_ASSESSED = "not assessed"
 EMPTY = "All the values that the model needs are missing."
 STRANGE = "This is unlike anything that the model learned from, so the model cannot judge it."
-COVERAGE = 0.9  # of the interval around a predicted number
-# How much is predicted between two chances to cancel.
+# How much is predicted at a time, so that Cancel acts soon.
 BATCH_ROWS, BATCH_SECONDS = 5000, 4000
 
 
@@ -109,8 +109,7 @@ class PatientReports:
             return self.model.validation.calls(probabilities)
         if self.model.domain.class_var is None:
             return probabilities > 0.5
-        likeliest = probabilities.argmax(axis=1)[:, None] == np.arange(probabilities.shape[1])
-        return likeliest & ~np.isnan(probabilities)
+        return highest(probabilities) & ~np.isnan(probabilities)
 
     @property
     def thresholds(self) -> np.ndarray:
@@ -234,10 +233,7 @@ def window_reader(model: EstimatorModel) -> Any:
 def _numbers(model: EstimatorModel, features: Table) -> np.ndarray:
     """Rows of a predicted number and, if the model gives one, its interval."""
     predicted = np.where(model.unusable(features), np.nan, model.estimates(features))
-    interval = np.full((len(features), 2), np.nan)
-    if hasattr(model, "predict_interval"):
-        interval = model.predict_interval(features, COVERAGE)
-    return np.column_stack([predicted, interval])
+    return np.column_stack([predicted, prediction_intervals(model, features)])
 
 
 def _whole_recordings(model: EstimatorModel, data: Table) -> Table:

@@ -9,7 +9,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from ...saved import State, Stored
-from ..inputs import Progress, check_columns, no_progress, part_of, remember_columns, row_weights
+from ..inputs import (
+    Progress,
+    check_columns,
+    no_progress,
+    part_of,
+    remember_columns,
+    row_weights,
+    step_of,
+)
 from ..parameters import check_parameters, parameter
 from .features import FeatureMatrix
 from .fitted import BayesCalibration, FittedBayes
@@ -370,7 +378,7 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
             if applies[along] and along not in curves:
                 # The number of features is varied on its own, as in the talk.
                 start = setting * (0, 0, 1) if along == "features" else setting
-                part = part_of(progress, step / 3, (step + 1) / 3)
+                part = step_of(progress, step, 3)
                 curves[along] = folds.curve(along, self.penalty, start, part)
         return curves
 

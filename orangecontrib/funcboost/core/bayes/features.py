@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ..inputs import as_numbers
+from ..inputs import as_numbers, dense
 from .columns import ColumnFamilies, find_limits, guess_families
 from .families import NORMAL
 
@@ -34,10 +34,6 @@ def _map(matrix: Any, change: Any) -> Any:
     if sparse.issparse(matrix):
         return sparse.csr_array((change(matrix.data), matrix.indices, matrix.indptr), matrix.shape)
     return change(matrix)
-
-
-def dense(matrix: Any) -> np.ndarray:
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
 class FeatureMatrix:

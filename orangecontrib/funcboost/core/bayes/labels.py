@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..inputs import encode_labels
+from ..inputs import dense, encode_labels
 from ..roles import healthy_class
-from .features import dense
 
 
 def has_several_targets(y: Any) -> bool:

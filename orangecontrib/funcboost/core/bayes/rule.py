@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from ...saved import State, Stored
+from ..inputs import dense
 from .families import Likelihood
-from .features import RowBatch, dense
+from .features import RowBatch
 from .penalties import MeanPairs, thresholds
 from .sums import FoldSums
 

@@ -11,9 +11,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ..inputs import Progress, encode_groups
+from ..inputs import Progress, dense, encode_groups
 from .columns import ColumnFamilies
-from .features import FeatureMatrix, dense
+from .features import FeatureMatrix
 
 FOLDS = 5
 SAMPLE_ROWS = 5000

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr
 from sklearn.base import clone
 
-from ..inputs import Progress, as_curves, encode_groups, no_progress, part_of, row_weights
+from ..inputs import Progress, as_curves, encode_groups, no_progress, part_of, row_weights, step_of
 from ..typicality import reference_rows
 from ..validation.folds import patient_folds
 from . import explain
@@ -123,7 +123,7 @@ def refitted_folds(
         others = np.random.default_rng(0).permutation(others)[:REFITTED_ROWS]
         weights = np.zeros(len(curves))
         weights[others] = given[others]
-        step = part_of(progress, number / FOLDS, (number + 1) / FOLDS)
+        step = step_of(progress, number, FOLDS)
         with suppress(ValueError):  # such as a fold that leaves one class
             fitted = clone(model).fit(curves, y, weights, patients, step, **explain.beside(extra))
             if np.array_equal(getattr(fitted, "classes_", ()), getattr(model, "classes_", ())):

@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from .. import roles
+from ..copies import join_copies
 from ..files.diagnoses import DiagnosisSheet, Record, SheetColumns, read_diagnoses
 from ..files.diagnosis_columns import SCP_CODES
 from ..files.ecg_folder import Folder, record_ids, scan
@@ -205,7 +206,7 @@ def _join(cohort: EcgCohort, headers: dict[str, RecordingHeader], patient: str |
     person = age_and_sex(other, opened, SCP_CODES in sheet.columns, cohort.notes)
     cohort.metas = [
         Column.text(names.RECORD, ids),
-        Column.text(names.PATIENT, roles.join_copies(patients, prints)),
+        Column.text(names.PATIENT, join_copies(patients, prints)),
         *person,
         Column.categorical(names.LEAD, [header.lead for header in opened]),
         Column.text(names.LEADS, [", ".join(header.ecg_leads) for header in opened]),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ..files.recordings.leads import LIMB_LEADS
 from .simulate import draw_beats
 
 DISEASES = (
@@ -57,7 +58,6 @@ LEAD_VECTORS = np.array(
         (1.0, 0.2, -0.1),
     ]
 )
-LIMB_LEADS = np.array([(1, 0), (0, 1), (-1, 1), (-0.5, -0.5), (1, -0.5), (-0.5, 1)])  # from I, II
 
 
 def simulate_twelve_leads(
@@ -88,7 +88,7 @@ def simulate_twelve_leads(
     leads = (LEAD_VECTORS + random.normal(0, 0.08, LEAD_VECTORS.shape)) @ vector
     leads += 0.08 * np.sin(2 * np.pi * 0.2 * clock + random.uniform(0, 6, (len(leads), 1)))
     leads += random.normal(0, random.uniform(0.004, 0.015), leads.shape)
-    return np.vstack([LIMB_LEADS @ leads[:2], leads[2:]])
+    return np.vstack([np.array([*LIMB_LEADS.values()]) @ leads[:2], leads[2:]])
 
 
 def _own_waves(

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..copies import fingerprints, join_copies
 from ..curves.axis import Axis
-from ..inputs import Progress, no_progress, part_of
-from ..roles import ID, PATIENT, fingerprints, is_named, join_copies, patient_names
+from ..inputs import Progress, no_progress, step_of
+from ..roles import ID, PATIENT, is_named, patient_names
 from .errors import FileError
 from .layouts.archive import read_ts
 from .layouts.channels import join_channels, stack_channels
@@ -151,7 +152,7 @@ def read_curves(
     found, reading = [], readings[0]
     try:
         for done, (file, reading) in enumerate(zip(paths, readings, strict=True)):
-            share = part_of(progress, done / len(paths), (done + 1) / len(paths))
+            share = step_of(progress, done, len(paths))
             with np.errstate(all="ignore"):  # infinities become gaps
                 raw = _read(file, reading, Dialect(**dialect), Marks(**marks or {}), share)
             found.append(_checked(raw, file))

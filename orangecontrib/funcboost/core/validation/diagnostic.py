@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inputs import Progress, no_progress, part_of
+from ..inputs import Progress, no_progress, part_of, step_of
 from .folds import patient_folds
 from .intervals import FEWEST_PATIENTS
 from .scores import EVERYONE, Finding, ReferenceStandard, score_predictions
@@ -118,7 +118,7 @@ def cross_validate(
     tested = list(np.unique(folds) if tested is None else tested)
     rows, parts, used = [], [], []
     for step, fold in enumerate(tested):
-        part = part_of(progress, step / len(tested), (step + 1) / len(tested))
+        part = step_of(progress, step, len(tested))
         part(0)
         rows.append(np.flatnonzero(folds == fold))
         predictions, features = fit_predict(np.flatnonzero(folds != fold), rows[-1], part)

@@ -69,8 +69,12 @@ class DecisionRule(Stored):
             margins[:, self.healthy] = -1
         if self.first is not None:
             margins[:, self.first] = np.where(reached[:, self.first], np.inf, -np.inf)
-        winners = margins.argmax(axis=1)[:, None] == np.arange(len(self.thresholds))
-        return winners & ~np.isnan(probabilities)
+        return highest(margins) & ~np.isnan(probabilities)
+
+
+def highest(values: np.ndarray) -> np.ndarray:
+    """A mask of the first highest value in each row."""
+    return values.argmax(axis=1)[:, None] == np.arange(values.shape[1])
 
 
 def log_odds(probabilities: np.ndarray) -> np.ndarray:

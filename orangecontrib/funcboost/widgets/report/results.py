@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 from AnyQt.QtCore import QLineF, QRectF
 
+from ...adapters.diagnosis.any_model import COVERAGE
 from ...adapters.report.page import PatientPage
-from ...adapters.report.results import COVERAGE
 from ...adapters.tables import listed
 from ...core.validation.intervals import Estimate
 from ..plots.drawing import FAINT, INK, LEFT, RIGHT, TEXT, Drawing, text_width

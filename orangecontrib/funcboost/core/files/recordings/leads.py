@@ -16,7 +16,7 @@ STANDARD_LEADS = ("I", "II", "III", "aVR", "aVL", "aVF", "V1", "V2", "V3", "V4",
 # What a channel's name says about it, from the best sign of an ECG to the worst.
 LEAD_II, ECG_LEAD, UNTELLING, UNKNOWN, NO_ECG = range(5)
 # Each limb lead as a sum of I and II (Einthoven and Goldberger).
-_LIMB_LEADS = {
+LIMB_LEADS = {
     "I": (1, 0), "II": (0, 1), "III": (-1, 1),
     "aVR": (-0.5, -0.5), "aVL": (1, -0.5), "aVF": (-0.5, 1),
 }  # fmt: skip
@@ -88,8 +88,8 @@ def named_channel(channels: Sequence[Channel], lead: str | int) -> Channel | Non
 def derived_leads(channels: Sequence[Channel]) -> list[Channel]:
     """The limb leads that a file lacks, which follow from any two that it has."""
     stored = {standard_name(channel.name): channel for channel in reversed(channels)}
-    known = [name for name in _LIMB_LEADS if name in stored][:2]
-    missing = [name for name in _LIMB_LEADS if name not in stored]
+    known = [name for name in LIMB_LEADS if name in stored][:2]
+    missing = [name for name in LIMB_LEADS if name not in stored]
     if len(known) < 2 or not missing:
         return []
     one, other = (stored[name] for name in known)
@@ -102,9 +102,9 @@ def derived_leads(channels: Sequence[Channel]) -> list[Channel]:
             return np.full_like(first, np.nan)
         return weights[0] * first + weights[1] * second
 
-    inverse = np.linalg.inv([_LIMB_LEADS[name] for name in known])
+    inverse = np.linalg.inv([LIMB_LEADS[name] for name in known])
     return [
-        one._replace(name=name, load=partial(load, (_LIMB_LEADS[name] @ inverse).tolist()))
+        one._replace(name=name, load=partial(load, (LIMB_LEADS[name] @ inverse).tolist()))
         for name in missing
     ]
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from ...copies import fingerprints
 from ...inputs import Progress, no_progress
-from ...roles import fingerprints
 from ...signals.beats import Beats, beats_from_intervals, check_rate, find_beats
 from ..errors import FileError
 from ..tables.workbook import WORKBOOKS
