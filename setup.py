@@ -17,8 +17,8 @@ class BuildWithHelp(build_py):
 
 setup(
     name="Orange3-FuncBoost",
-    version="0.1.0",
-    description="Classify curves and explore ECG diagnoses in Orange.",
+    version="0.2.0",
+    description="Learn from curves and explore ECG diagnoses in Orange.",
     long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="GPL-3.0-or-later",

@@ -16,16 +16,21 @@ HERE = Path(__file__).parent
 PREDICT = """
 import json, pickle, sys
 *models, data = [pickle.loads(open(path, "rb").read()) for path in sys.argv[1:]]
-print(json.dumps([model(rows, model.Probs).tolist() for model, rows in zip(models, data)]))
+estimate = lambda model, rows: model.probabilities(rows) if model.diagnoses else model(rows)[:, None]
+print(json.dumps([estimate(*pair).tolist() for pair in zip(models, data)]))
 """
 
 
+def in_release(path):
+    return path.relative_to(HERE).with_suffix("").as_posix()
+
+
 def test_there_is_a_workflow_for_every_widget_and_a_model_for_every_learner():
-    saved = "".join(path.read_text(encoding="utf-8") for path in HERE.glob("*.ows"))
+    saved = "".join(path.read_text(encoding="utf-8") for path in HERE.rglob("*.ows"))
     for widget in widget_registry().widgets("FuncBoost"):
         assert widget.qualified_name in saved
         if "Model" in [output.name for output in widget.outputs]:
-            assert (HERE / f"{widget.name.lower().replace(' ', '-')}.pkcls").exists()
+            assert any(HERE.rglob(f"{widget.name.lower().replace(' ', '-')}.pkcls"))
 
 
 def contains(now, saved):
@@ -35,9 +40,9 @@ def contains(now, saved):
     return now == saved
 
 
-@pytest.mark.parametrize("path", sorted(HERE.glob("*.ows")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(HERE.rglob("*.ows")), ids=in_release)
 def test_settings_come_back_and_models_predict_the_same_in_a_new_process(path, tmp_path):
-    records = {p: json.loads(p.read_text(encoding="utf-8")) for p in HERE.glob("*.json")}
+    records = {p: json.loads(p.read_text(encoding="utf-8")) for p in path.parent.glob("*.json")}
     records = {p: record for p, record in records.items() if record["workflow"] == path.name}
     with path.open("rb") as file:
         nodes = parse_ows_stream(file).nodes
@@ -55,11 +60,11 @@ def test_settings_come_back_and_models_predict_the_same_in_a_new_process(path, t
     (tmp_path / "data").write_bytes(pickle.dumps(data))
     files = [*(record.with_suffix(".pkcls") for record in records), tmp_path / "data"]
     predicted = json.loads(subprocess.check_output([sys.executable, "-c", PREDICT, *files]))
-    for chances, record in zip(predicted, records.values(), strict=True):
-        np.testing.assert_allclose(chances, record["probabilities"], atol=1e-3)
+    for estimates, record in zip(predicted, records.values(), strict=True):
+        np.testing.assert_allclose(estimates, record["probabilities"], atol=1e-3)
 
 
-@pytest.mark.parametrize("path", sorted(HERE.glob("*.pkcls")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(HERE.rglob("*.pkcls")), ids=in_release)
 def test_a_saved_model_names_nothing_of_ours_but_restore(path):
     names = set()
 

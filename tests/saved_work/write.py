@@ -1,18 +1,21 @@
 """Save a workflow for every widget and a model for every learner, as this version stores them.
 
-They stand for users' saved work: after a release, add new files and leave the old ones alone.
+They stand for users' saved work, in a folder for each release; those of 0.1.0 are beside this file.
+After a release, leave its files alone.
 """
 
 import json
 import pickle
+from importlib.metadata import version
 from pathlib import Path
+
+import numpy as np
 
 from orangecontrib.funcboost import tutorials
 from orangecontrib.funcboost.widgets.shared.curve_learner import BaseBoosterWidget
-from orangecontrib.funcboost.widgets.shared.learner import LearnerWidget
 from orangecontrib.funcboost.workflows import open_workflow
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).parent / version("Orange3-FuncBoost")
 ROWS = 12  # the least certain, whose probabilities show a change best
 ROUNDS = 10  # keeps the boosters' files small
 
@@ -36,23 +39,25 @@ def keep_new_widgets(scheme, seen):
 
 def write_model(workflow, node, stem):
     """The model, and its predictions for the data as it leaves the file's widget."""
-    scheme, model = workflow.scheme, workflow.scheme.widget_for_node(node).model
+    scheme = workflow.scheme
+    model = workflow.outputs[scheme.widget_for_node(node)]["Model"]
     source = next(n for n in scheme.nodes if n in scheme.upstream_nodes(node))
     data = next(iter(workflow.outputs[scheme.widget_for_node(source)].values()))
     name = node.description.name.lower().replace(" ", "-")
     (HERE / f"{name}.pkcls").write_bytes(pickle.dumps(model))
-    chances = model(data, model.Probs).round(6)
-    rows = chances.max(axis=1).argsort(kind="stable")[:ROWS]
+    estimates = (model.probabilities(data) if model.diagnoses else model(data)[:, None]).round(6)
+    rows = np.abs(estimates - 0.5).min(axis=1).argsort(kind="stable")[:ROWS]
     expected = {
         "workflow": f"{stem}.ows",
         "source": source.title,
         "rows": rows.tolist(),
-        "probabilities": chances[rows].tolist(),
+        "probabilities": estimates[rows].tolist(),
     }
     (HERE / f"{name}.json").write_text(json.dumps(expected) + "\n", encoding="utf-8")
 
 
 def main():
+    HERE.mkdir(exist_ok=True)
     seen = set()
     for path in sorted(Path(tutorials.__file__).parent.glob("*.ows")):
         with open_workflow(path) as workflow:
@@ -69,7 +74,11 @@ def main():
             with (HERE / path.name).open("wb") as file:
                 scheme.save_to(file, pretty=True)
             for node, widget in zip(scheme.nodes, workflow.widgets, strict=True):
-                if isinstance(widget, LearnerWidget) and widget.name not in earlier:
+                if (
+                    is_ours(node)
+                    and "Model" in workflow.outputs.get(widget, {})
+                    and widget.name not in earlier
+                ):
                     write_model(workflow, node, path.stem)
 
 
