@@ -41,8 +41,12 @@ def test_examples_of_the_released_manual_run_unchanged(page, run):
 
 
 def test_examples_import_only_the_public_api():
-    modules = re.findall(r"(?:from|import) (orangecontrib\S*)", "\n".join(SCRIPTS.values()))
-    assert set(modules) == {core.__name__, adapters.__name__}
+    assert not [
+        (page, module)
+        for page, script in SCRIPTS.items()
+        for module in re.findall(r"(?:from|import) (orangecontrib\S*)", script)
+        if module not in (core.__name__, adapters.__name__)
+    ]
 
 
 def links():
