@@ -59,6 +59,15 @@ class DistanceDiscriminantLearner(CurveLearner):
     preprocessors : Preprocess or list, optional
     **params
         The parameters of `DistanceDiscriminant`.
+
+    Examples
+    --------
+    >>> from orangecontrib.funcboost.adapters import DistanceDiscriminantLearner, curves_to_table
+    >>> from orangecontrib.funcboost.core import read_sample
+    >>> data = curves_to_table(read_sample("tecator"), "tecator")
+    >>> model = DistanceDiscriminantLearner()(data[:150])
+    >>> model.probabilities(data[150:]).shape
+    (43, 2)
     """
 
     ESTIMATOR = DistanceDiscriminant
@@ -72,6 +81,15 @@ class KernelNeighborsLearner(CurveLearner):
     preprocessors : Preprocess or list, optional
     **params
         The parameters of `KernelNeighbors`.
+
+    Examples
+    --------
+    >>> from orangecontrib.funcboost.adapters import KernelNeighborsLearner, curves_to_table
+    >>> from orangecontrib.funcboost.core import read_sample
+    >>> data = curves_to_table(read_sample("tecator"), "tecator")
+    >>> model = KernelNeighborsLearner()(data[:150])
+    >>> model.probabilities(data[150:]).shape
+    (43, 2)
     """
 
     ESTIMATOR = KernelNeighbors
@@ -85,6 +103,15 @@ class DepthClassifierLearner(CurveLearner):
     preprocessors : Preprocess or list, optional
     **params
         The parameters of `DepthClassifier`.
+
+    Examples
+    --------
+    >>> from orangecontrib.funcboost.adapters import DepthClassifierLearner, curves_to_table
+    >>> from orangecontrib.funcboost.core import read_sample
+    >>> data = curves_to_table(read_sample("tecator"), "tecator")
+    >>> model = DepthClassifierLearner()(data[:150])
+    >>> model.probabilities(data[150:]).shape
+    (43, 2)
     """
 
     ESTIMATOR = DepthClassifier
@@ -127,6 +154,15 @@ class FunctionalAdaBoostLearner(BaseBoostingLearner):
         Any Orange classifier, as the base to boost.
     **params
         The parameters of `AdaBoost`.
+
+    Examples
+    --------
+    >>> from orangecontrib.funcboost.adapters import FunctionalAdaBoostLearner, curves_to_table
+    >>> from orangecontrib.funcboost.core import read_sample
+    >>> data = curves_to_table(read_sample("tecator"), "tecator")
+    >>> model = FunctionalAdaBoostLearner()(data[:150])
+    >>> model.probabilities(data[150:]).shape
+    (43, 2)
     """
 
     ESTIMATOR = AdaBoost
@@ -142,6 +178,15 @@ class NeighborBoostLearner(BaseBoostingLearner):
         Any Orange classifier, as the base to boost.
     **params
         The parameters of `NeighborBoost`.
+
+    Examples
+    --------
+    >>> from orangecontrib.funcboost.adapters import NeighborBoostLearner, curves_to_table
+    >>> from orangecontrib.funcboost.core import read_sample
+    >>> data = curves_to_table(read_sample("tecator"), "tecator")
+    >>> model = NeighborBoostLearner()(data[:150])
+    >>> model.probabilities(data[150:]).shape
+    (43, 2)
     """
 
     ESTIMATOR = NeighborBoost
@@ -181,6 +226,15 @@ class FunctionalLogitBoostLearner(AdditiveLearner, CurveLearner):
         Columns of ECG Measurements to leave out. The others are used.
     **params
         The parameters of `LogitBoost`.
+
+    Examples
+    --------
+    >>> from orangecontrib.funcboost.adapters import FunctionalLogitBoostLearner, curves_to_table
+    >>> from orangecontrib.funcboost.core import read_sample
+    >>> data = curves_to_table(read_sample("tecator"), "tecator")
+    >>> model = FunctionalLogitBoostLearner()(data[:150])
+    >>> model.probabilities(data[150:]).shape
+    (43, 2)
     """
 
     ESTIMATOR = LogitBoost
@@ -205,6 +259,15 @@ class FunctionalL2BoostLearner(AdditiveLearner, LearnerRegression):
         Columns of ECG Measurements to leave out. The others are used.
     **params
         The parameters of `L2Boost`.
+
+    Examples
+    --------
+    >>> from orangecontrib.funcboost.adapters import FunctionalL2BoostLearner, curves_to_table
+    >>> from orangecontrib.funcboost.core import read_sample
+    >>> data = curves_to_table(read_sample("tecator", "fat"), "tecator")
+    >>> model = FunctionalL2BoostLearner()(data[:150])
+    >>> model.predict_interval(data[150:]).shape
+    (43, 2)
     """
 
     ESTIMATOR = L2Boost

@@ -338,6 +338,3 @@ def listed(names: Sequence[object], limit: int = 5) -> str:
     """Names or variables for a message: "a, b, c and 12 more"."""
     shown = ", ".join(map(str, names[:limit]))
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
-
-
-from .patients import find_patient, patient_ids, patient_variable  # noqa: E402, F401
