@@ -1,14 +1,17 @@
 """How much each kind of term counts, as held-out curves decide."""
 
+from itertools import count
 from typing import Protocol
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
+from ...inputs import Progress, no_progress
 from .sums import Sum
 from .targets import Targets
 
 CAUTION = 4.0  # the log likelihood that it takes to move a whole share from its expected value
+STEPS = 40
 LEAST_WEIGHT = 1e-3  # of the first kind, so that useless scores still keep their order
 
 
@@ -31,7 +34,7 @@ class Fit(Protocol):
 
 
 def blend(
-    scores: np.ndarray, expected: np.ndarray, targets: Targets
+    scores: np.ndarray, expected: np.ndarray, targets: Targets, progress: Progress = no_progress
 ) -> tuple[np.ndarray, np.ndarray]:
     """A factor for each kind's `scores`, and its share of their spread: (kinds, groups, 1) each.
 
@@ -59,6 +62,7 @@ def blend(
         slopes = CAUTION * (strayed - (strayed * shares).sum(axis=0)) / weights.sum(axis=0) - along
         return (loss * scale).sum(), np.append(slopes * scale, -pull.sum(axis=1) * scale[:, 0])
 
+    steps = count()
     start = np.append(np.repeat(expected, groups), np.zeros(len(baseline)))
     lowest = np.repeat([LEAST_WEIGHT, 0, -np.inf], [groups, (kinds - 1) * groups, len(baseline)])
     best = minimize(
@@ -67,7 +71,8 @@ def blend(
         jac=True,
         method="L-BFGS-B",
         bounds=Bounds(lowest),
-        options={"maxiter": 40},
+        callback=lambda _: progress(next(steps) / STEPS),
+        options={"maxiter": STEPS},
     )
     weights = best.x[: kinds * groups].reshape(kinds, groups, 1)
     return weights / spreads, weights / weights.sum(axis=0)

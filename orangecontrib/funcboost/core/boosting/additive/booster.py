@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -69,10 +69,10 @@ class AdditiveBooster(CurveEstimator, Booster):
     # The derivative that linear terms see, and whether each curve is normalized.
     LINEAR_FORMS: ClassVar[list[tuple[int, bool]]] = [(0, False), (1, False)]
 
-    # The subclasses declare these, in the order of their released signatures.
-    quick = False
-    early_stopping = True
-    random_state = 0  # type: int | None
+    if TYPE_CHECKING:  # the subclasses declare these, each in the order of its own signature
+        early_stopping: bool = True
+        random_state: int | None = 0
+        quick: bool = False
 
     def __getstate__(self) -> State:
         """The models of the folds are large, and know which rows were held out."""
@@ -105,7 +105,7 @@ class AdditiveBooster(CurveEstimator, Booster):
         rng, folds = np.random.default_rng(self.random_state), self._folds(targets)
         least = CURVES_FOR_TREES_ON_COLUMNS if extra.size else CURVES_FOR_TREES
         with_trees = bool(folds) and len(rows) >= least and not self.quick
-        halfway = 0.45 if with_trees else 0.9
+        halfway = 0.375 if with_trees else 0.875
         self.separation_ = separation(sample, targets.labelled())
         anchors = self._fit_anchors(data, folds, rng, part_of(progress, 0, halfway))
         self.history_ = anchors.history
@@ -120,9 +120,8 @@ class AdditiveBooster(CurveEstimator, Booster):
             fits.append(
                 TreeFit.of(sample, extra, targets, folds, rng, part_of(progress, 0.5, 0.95))
             )
-        progress(0.95)
         tested = np.flatnonzero(np.any(folds, axis=0))
-        factors, intercepts, scores = self._weigh(fits, targets, tested)
+        factors, intercepts, scores = self._weigh(fits, targets, tested, part_of(progress, 0.95, 1))
         self._blended = Blended(fits, factors, intercepts, [rows[held] for held in folds])
         self._adopt(self._blended.model(None))
         return scores, targets[tested]
@@ -144,29 +143,30 @@ class AdditiveBooster(CurveEstimator, Booster):
         sample, extra, targets, _ = data
         count = 1 if self.quick else len(MEMBER_BINS)
         members = [Member(self.n_views, bins, self.n_rounds, rng) for bins in MEMBER_BINS[:count]]
+        fitting, judging = part_of(progress, 0, 0.875), part_of(progress, 0.875, 1)
         for number, member in enumerate(members):
             own: dict[int | None, np.ndarray] = {None: np.zeros(len(targets), dtype=bool)}
             for fold, held in enumerate(folds):
                 if len(targets) <= FEW_CURVES or fold % count == number:
                     own[fold] = held
-            share = part_of(progress, number / count, (number + 1) / count)
+            share = part_of(fitting, number / count, (number + 1) / count)
             member.fit(sample, extra, targets, own, share)
-        return AnchorFit.judged(members, targets, folds, self.early_stopping)
+        return AnchorFit.judged(members, targets, folds, self.early_stopping, judging)
 
     def _weigh(
-        self, fits: list[Fit], targets: Targets, tested: np.ndarray
+        self, fits: list[Fit], targets: Targets, tested: np.ndarray, progress: Progress
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each kind's factors, the intercepts, and the held-out scores that they give."""
         baseline, held_out = targets.baseline(), targets[tested]
         scores = np.array([fit.scores[:, tested] for fit in fits])
-        self.term_shares_ = {fits[0].name: 1.0}
+        self.term_shares_ = {fit.name: 0.0 for fit in fits}
         if not len(tested):
+            self.term_shares_[AnchorFit.name] = 1.0
             return np.ones((1, len(baseline))), baseline[:, 0], scores[0]
         expected = np.array([fit.expected_share for fit in fits])
-        factors, shares = blend(scores, expected, held_out)
-        self.term_shares_ = {}
+        factors, shares = blend(scores, expected, held_out, progress)
         for fit, share in zip(fits, shares, strict=True):
-            self.term_shares_[fit.name] = self.term_shares_.get(fit.name, 0) + float(share.mean())
+            self.term_shares_[fit.name] += float(share.mean())
         total = baseline + (factors * scores).sum(axis=0)
         scale, intercepts = held_out.calibration(total)
         calibrated = scale * total + intercepts

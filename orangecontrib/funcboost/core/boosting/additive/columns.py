@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ....saved import Stored
+from ....saved import State, Stored
+
+EMPTY = ["", "nan"]  # NumPy turns a NaN among strings into text
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +64,15 @@ def _names(frame: pd.DataFrame) -> list[str] | None:
 
 
 def _as_floats(values: pd.DataFrame | pd.Series) -> np.ndarray:
-    return values.mask(values.isna() | values.isin([""])).astype(float).to_numpy()
+    return values.mask(values.isna() | values.isin(EMPTY)).astype(float).to_numpy()
 
 
 def _categories(column: pd.Series) -> list | None:
     if pd.api.types.is_numeric_dtype(column):
         return None
-    values = pd.Series([value for value in column.dropna().unique() if value != ""], dtype=object)
+    values = pd.Series(
+        [value for value in column.dropna().unique() if value not in EMPTY], dtype=object
+    )
     is_number = pd.to_numeric(values, errors="coerce").notna()
     if isinstance(column.dtype, pd.CategoricalDtype) or not is_number.any():
         return list(values) or None
@@ -92,7 +96,7 @@ class ColumnAnchors(Stored):
     VERSION = 2
 
     @classmethod
-    def upgrade(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+    def upgrade(cls, state: State, version: int) -> State:
         return state | {"steepness": (0.25, 1, 2)}
 
     @classmethod

@@ -157,7 +157,12 @@ class AnchorFit:
 
     @classmethod
     def judged(
-        cls, members: list[Member], targets: Targets, folds: list[np.ndarray], stop_early: bool
+        cls,
+        members: list[Member],
+        targets: Targets,
+        folds: list[np.ndarray],
+        stop_early: bool,
+        progress: Progress,
     ) -> "AnchorFit":
         def mean_scores(fold: int | None) -> np.ndarray:
             """(rounds, outputs, curves)."""
@@ -173,7 +178,7 @@ class AnchorFit:
             tested = np.any(folds, axis=0)
             held_out, candidates = targets[tested], baseline + scores[..., tested]
             errors = np.array([held_out.error(each) for each in candidates])
-            kept = _rounds_to_keep(candidates, held_out) if stop_early else kept
+            kept = _rounds_to_keep(candidates, held_out, progress) if stop_early else kept
             reason = "Fewer rounds did not do clearly better on held-out curves."
             if kept < len(scores):
                 reason = "More rounds made the predictions worse on held-out curves."
@@ -188,9 +193,10 @@ class AnchorFit:
         return sum(others, first) * np.full(len(first.intercepts), 1 / (1 + len(others)))
 
 
-def _rounds_to_keep(scores: np.ndarray, held_out: Targets) -> int:
+def _rounds_to_keep(scores: np.ndarray, held_out: Targets, progress: Progress) -> int:
     losses = []
-    for each in scores:
+    for number, each in enumerate(scores):
+        progress(number / len(scores))
         factors, intercepts = held_out.calibration(each)
         losses.append(held_out.squared_errors(factors * each + intercepts))
     return 1 + choose(
