@@ -10,7 +10,10 @@ from ...inputs import Progress, no_progress
 from .sums import Sum
 from .targets import Targets
 
-CAUTION = 4.0  # the log likelihood that it takes to move a whole share from its expected value
+# The log likelihood that it takes to move a whole share from its expected value. It grows with
+# the curves, since an even mean of good kinds is hard to beat and a rare diagnosis misleads.
+LEAST_CAUTION, CAUTION_PER_CURVE = 4, 0.003
+MANY_CURVES = 20  # for each patient
 STEPS = 40
 LEAST_WEIGHT = 1e-3  # of the first kind, so that useless scores still keep their order
 
@@ -41,6 +44,7 @@ def blend(
     They minimise the loss, with a penalty on shares that stray from the `expected` ones.
     """
     kinds, groups = len(scores), len(targets.weights)
+    caution = max(LEAST_CAUTION, CAUTION_PER_CURVE * len(targets) * targets.curves_per_patient**0.5)
     expected = (expected / expected.sum())[:, None, None]
     baseline, dispersion = targets.baseline(), targets.dispersion(scores)
     scores = scores - targets.mean(scores)
@@ -56,10 +60,10 @@ def blend(
         shares = weights / weights.sum(axis=0)
         strayed = shares - expected
         loss = (targets.loss(total) * targets.weights).sum(axis=1, keepdims=True) / dispersion
-        loss += CAUTION * (strayed**2).sum(axis=0) / 2
+        loss += caution * (strayed**2).sum(axis=0) / 2
         pull = targets.pull(total) / dispersion
         along = [targets.by_group(np.einsum("ij,ij->i", pull, each)[:, None]) for each in scores]
-        slopes = CAUTION * (strayed - (strayed * shares).sum(axis=0)) / weights.sum(axis=0) - along
+        slopes = caution * (strayed - (strayed * shares).sum(axis=0)) / weights.sum(axis=0) - along
         return (loss * scale).sum(), np.append(slopes * scale, -pull.sum(axis=1) * scale[:, 0])
 
     steps = count()
@@ -75,4 +79,9 @@ def blend(
         options={"maxiter": STEPS},
     )
     weights = best.x[: kinds * groups].reshape(kinds, groups, 1)
-    return weights / spreads, weights / weights.sum(axis=0)
+    factors = weights / spreads
+    if targets.curves_per_patient > MANY_CURVES:
+        # One odd patient would shrink the scores until no rare class is ever the likeliest. So only
+        # mix here, and leave the scale to the calibration, which shrinks the class shares too.
+        factors /= factors.sum(axis=0)
+    return factors, weights / weights.sum(axis=0)

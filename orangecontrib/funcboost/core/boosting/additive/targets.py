@@ -14,7 +14,7 @@ from scipy.special import expit, log_softmax, softmax
 from ...rows import LabelledRows, winners
 from ...validation.calibration import fit_calibration
 
-INTERCEPT_ROWS = 200  # with so many held-out rows of each class, the intercepts are calibrated too
+INTERCEPT_PATIENTS = 200  # with so many in each class, the intercepts are calibrated too
 STRATA = 5  # of a number
 
 
@@ -40,6 +40,10 @@ class Targets:
     @property
     def row_weights(self) -> np.ndarray:
         return self.weights.mean(axis=0)
+
+    @property
+    def curves_per_patient(self) -> float:
+        return len(self) / len(np.unique(self.patients))
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         """The weighted mean of each row of `values`, as a column."""
@@ -123,7 +127,7 @@ class Classes(Targets):
         return self.mean(winners(scores) != self.strata()).item()
 
     def calibration(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        enough = self.values.sum(axis=1).min() >= INTERCEPT_ROWS
+        enough = self.values.sum(axis=1).min() / self.curves_per_patient >= INTERCEPT_PATIENTS
         factor, intercepts = fit_calibration(scores, self.strata(), self.weights[0], enough)
         return np.full((len(scores), 1), factor), intercepts[:, None]
 

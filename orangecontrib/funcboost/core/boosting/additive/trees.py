@@ -112,6 +112,7 @@ class TreeFit:
 
     terms: TreeTerms
     folds: np.ndarray  # the one that each booster did not learn from
+    intercepts: np.ndarray  # (folds, outputs)
     scores: np.ndarray  # of held-out curves
     name = "trees"
     expected_share = 1.0
@@ -135,25 +136,28 @@ class TreeFit:
         if isinstance(targets, Classes) and len(slopes) == 2:
             slopes = np.array([[0.5, -0.5]])  # one class against the other says it all
         scores, means = np.zeros(targets.values.shape), []
+        intercepts = np.zeros((len(folds), len(scores)))
         for fold, held in enumerate(folds):
             learned = targets.weighted(~held)
             gains = np.abs(learned.pull(learned.baseline()).astype(np.float32) @ standard.T)
             for output, own in enumerate(slopes):
                 progress((fold + output / len(slopes)) / len(folds))
                 inputs = _draw_inputs(gains[output], rng)
-                trees = BoostedTrees(_grow(table[inputs], learned, output, rng), inputs, own)
+                compressed, start = _grow(table[inputs], learned, output, rng)
+                trees = BoostedTrees(compressed, inputs, own)
                 terms.boosters.append(trees)
                 means.append(trees.contributions(table[:, :1])[-1, 0])
-                scores[:, held] += np.outer(own, trees.margins(table[:, held]) - means[-1])
+                scores[:, held] += np.outer(own, trees.margins(table[:, held]) - start)
+                intercepts[fold] += own * (means[-1] - start)
         numbers = np.repeat(np.arange(len(folds)), len(slopes))
-        return cls(replace(terms, means=np.array(means, dtype=float)), numbers, scores)
+        return cls(replace(terms, means=np.array(means, dtype=float)), numbers, intercepts, scores)
 
     def model(self, fold: int | None) -> Sum:
         own = np.flatnonzero((self.folds == fold) | (fold is None))
         boosters = [self.terms.boosters[number] for number in own]
         terms = replace(self.terms, boosters=boosters, means=self.terms.means[own])
-        outputs = len(self.scores)
-        return Sum([terms], np.zeros(outputs)) * np.full(outputs, 1 / len(set(self.folds[own])))
+        intercepts = self.intercepts if fold is None else self.intercepts[[fold]]
+        return Sum([terms], intercepts.sum(axis=0)) * np.full(len(self.scores), 1 / len(intercepts))
 
 
 def _fills(extra: np.ndarray) -> np.ndarray:
@@ -171,21 +175,24 @@ def _draw_inputs(gains: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     )
 
 
-def _grow(table: np.ndarray, targets: Targets, output: int, rng: np.random.Generator) -> bytes:
-    """Each class or diagnosis is set against all other curves."""
+def _grow(
+    table: np.ndarray, targets: Targets, output: int, rng: np.random.Generator
+) -> tuple[bytes, float]:
+    """One output against all other curves: the trees, and the margin that they start from."""
     import xgboost
 
     values, weights = targets.values[output], targets.weights[output % len(targets.weights)]
     rows = np.flatnonzero(weights) if weights.any() else np.arange(1)
-    settings = SETTINGS | {"objective": "reg:squarederror", "base_score": 0}
+    settings, start = SETTINGS | {"objective": "reg:squarederror", "base_score": 0}, 0.0
     if not isinstance(targets, Numbers):
         positives, negatives = rows[values[rows] > 0], rows[values[rows] == 0]
         enough = max(NEGATIVES * len(positives), LEAST_NEGATIVES)
         rows = np.sort(np.append(positives, rng.permutation(negatives)[:enough]))
         share = (values[rows] @ weights[rows] + 0.5) / (weights[rows].sum() + 1)
         settings |= {"objective": "binary:logistic", "base_score": share}
+        start = np.log(share / (1 - share))
     data = xgboost.QuantileDMatrix(
         table[:, rows].T, values[rows], weight=weights[rows], max_bin=SETTINGS["max_bin"]
     )
     booster = xgboost.train(settings | {"seed": int(rng.integers(2**31))}, data, TREES)
-    return zlib.compress(booster.save_raw("ubj"))
+    return zlib.compress(booster.save_raw("ubj")), start
