@@ -83,5 +83,5 @@ def blend(
     if targets.curves_per_patient > MANY_CURVES:
         # One odd patient would shrink the scores until no rare class is ever the likeliest. So only
         # mix here, and leave the scale to the calibration, which shrinks the class shares too.
-        factors /= factors.sum(axis=0)
+        factors /= factors.sum(axis=0, where=expected > 0)  # the kinds whose scores are log odds
     return factors, weights / weights.sum(axis=0)

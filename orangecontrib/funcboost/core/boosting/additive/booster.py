@@ -25,15 +25,16 @@ from .sums import Sum
 from .targets import Targets
 from .trees import TreeFit
 
-MEMBER_BINS = (9, 6, 14, 8)  # in the windows of each member
+MEMBER_BINS = (9, 6, 14, 8, 11)  # in the windows of each member
+QUICK_MEMBERS = 2
 FOLDS = 4
 MOST_CURVES = 24_000  # a larger training set is sampled, with weights
-FEW_CURVES = 250  # up to here every member is tried on every fold; beyond, on one
+FEW_CURVES = 250  # up to here every member is tried on every fold; beyond, on one at most
 # Trees need many curves to match anchors on the curve alone, and few to be of use on columns.
 CURVES_FOR_TREES, CURVES_FOR_TREES_ON_COLUMNS = 2000, 100
 
 EARLY_STOPPING = "Choose the number of rounds on held-out curves"
-QUICK = "Several times faster and a little less accurate: one member, no linear terms and no trees."
+QUICK = "Over twice as fast and a little less accurate: two members, no linear terms and no trees."
 
 
 class TrainingData(NamedTuple):
@@ -131,7 +132,7 @@ class AdditiveBooster(CurveEstimator, Booster):
         numbers = patient_folds(targets.strata(), targets.patients, FOLDS, self.random_state)
         masks = numbers == np.unique(numbers)[:, None]
         folds = [held for held in masks if np.ptp(targets.values[:, ~held], axis=1).any()]
-        return folds[:1] if self.quick and len(targets) > FEW_CURVES else folds
+        return folds[:QUICK_MEMBERS] if self.quick and len(targets) > FEW_CURVES else folds
 
     def _fit_anchors(
         self,
@@ -141,13 +142,13 @@ class AdditiveBooster(CurveEstimator, Booster):
         progress: Progress,
     ) -> AnchorFit:
         sample, extra, targets, _ = data
-        count = 1 if self.quick else len(MEMBER_BINS)
+        count = QUICK_MEMBERS if self.quick else len(MEMBER_BINS)
         members = [Member(self.n_views, bins, self.n_rounds, rng) for bins in MEMBER_BINS[:count]]
         fitting, judging = part_of(progress, 0, 0.875), part_of(progress, 0.875, 1)
         for number, member in enumerate(members):
             own: dict[int | None, np.ndarray] = {None: np.zeros(len(targets), dtype=bool)}
             for fold, held in enumerate(folds):
-                if len(targets) <= FEW_CURVES or fold % count == number:
+                if fold % count == number or len(targets) <= FEW_CURVES and not self.quick:
                     own[fold] = held
             share = part_of(fitting, number / count, (number + 1) / count)
             member.fit(sample, extra, targets, own, share)
