@@ -74,7 +74,8 @@ def test_balancing_finds_more_of_a_rare_class():
     rows = np.flatnonzero((y[:2000] == 0) | (np.arange(2000) < 200))
     found = [
         recall_score(
-            y[2000:], LogitBoost(balance_classes=on).fit(X[rows], y[rows]).predict(X[2000:])
+            y[2000:],
+            LogitBoost(n_views=3, balance_classes=on).fit(X[rows], y[rows]).predict(X[2000:]),
         )
         for on in (False, True)
     ]
@@ -84,14 +85,14 @@ def test_balancing_finds_more_of_a_rare_class():
 def test_a_model_does_not_grow_with_the_curves(monkeypatch):
     monkeypatch.setattr(booster, "MOST_CURVES", 1500)
     X, y = brownian_bridges(4000, points=30)
-    small, large = (LogitBoost(n_views=6).fit(X[:rows], y[:rows]) for rows in (300, 3000))
+    small, large = (LogitBoost(n_views=3).fit(X[:rows], y[:rows]) for rows in (300, 3000))
     assert len(pickle.dumps(large)) < 1.1 * len(pickle.dumps(small))
     assert large.score(X[3000:], y[3000:]) > 0.7
 
 
 def test_more_rounds_do_no_harm_on_many_curves():
     X, y = brownian_bridges(4500, points=30)
-    models = [LogitBoost(rounds, 6, early_stopping=False) for rounds in (3, 12)]
+    models = [LogitBoost(rounds, 2, early_stopping=False) for rounds in (3, 12)]
     few, many = (
         log_loss(y[1500:], m.fit(X[:1500], y[:1500]).predict_proba(X[1500:])) for m in models
     )
@@ -116,7 +117,7 @@ def test_oils_are_told_apart_in_new_samples_of_mayonnaise(public_data):
     table = pd.read_csv(public_data / "curves" / "mayonnaise.csv")
     X, y, samples = table.iloc[:, 2:].to_numpy(), table.oil.to_numpy(), table["sample"].to_numpy()
     hits = [
-        LogitBoost(n_views=6).fit(X[a], y[a], groups=samples[a]).predict(X[b]) == y[b]
+        LogitBoost(n_views=3).fit(X[a], y[a], groups=samples[a]).predict(X[b]) == y[b]
         for a, b in GroupKFold(5).split(X, y, samples)
     ]
     assert np.concatenate(hits).mean() > 0.96
@@ -231,3 +232,13 @@ def test_held_out_models_know_nothing_of_their_patients():
         assert len(rows) == 5 * len(set(patients[rows]))
         held_out[rows] = fold.predict_proba(X[rows], extra[rows])[:, 1]
     assert roc_auc_score(y, held_out) < 0.7 < roc_auc_score(y, model.predict_proba(X, extra)[:, 1])
+
+
+def test_trees_leave_a_rare_class_its_share():
+    rng = np.random.default_rng(0)
+    X, extra = rng.normal(size=(3000, 10)), rng.normal(size=(3000, 2))
+    y = (extra > 0.5).all(axis=1) & (rng.random(3000) < 0.8)
+    model = LogitBoost(n_views=4).fit(X[:600], y[:600], extra=extra[:600])
+    probabilities = model.predict_proba(X[600:], extra[600:])[:, 1]
+    assert model.term_shares_["trees"] > 0.3
+    assert probabilities.mean() == pytest.approx(y[600:].mean(), abs=0.02)
