@@ -16,7 +16,8 @@ HERE = Path(__file__).parent
 PREDICT = """
 import json, pickle, sys
 *models, data = [pickle.loads(open(path, "rb").read()) for path in sys.argv[1:]]
-estimate = lambda model, rows: model.probabilities(rows) if model.diagnoses else model(rows)[:, None]
+def estimate(model, rows):
+    return model.probabilities(rows) if model.diagnoses else model(rows)[:, None]
 print(json.dumps([estimate(*pair).tolist() for pair in zip(models, data)]))
 """
 

@@ -147,8 +147,9 @@ class Layout(Stored):
             return self.shaped(_numbers(table, positions))
         if any(var.compute_value for var in self.variables) and not self._is_reopened(table.domain):
             step = getattr(self.variables[0].compute_value, "compute_shared", None)
-            if respond is not None and hasattr(step, "check_grid"):  # it keeps probes of its own
-                step.check_grid(table, self.variables, lambda flat: respond(self.shaped(flat)))
+            # A transform of ours keeps probes of its own.
+            if respond is not None and (check_grid := getattr(step, "check_grid", None)):
+                check_grid(table, self.variables, lambda flat: respond(self.shaped(flat)))
             return self.shaped(self._computed(table))
         given = Layout.of(table.domain)
         curves = self._same_channels(given, table)
