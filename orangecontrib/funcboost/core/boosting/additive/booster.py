@@ -203,25 +203,6 @@ class AdditiveBooster(CurveEstimator, Booster):
             scores += terms.scores(sample, columns)
         return scores, sample, usable
 
-    def decision_scores(self, X: ArrayLike, extra: Any = None) -> np.ndarray:
-        """The sums of the terms, before a strange curve's prediction fades.
-
-        Parameters
-        ----------
-        X : array of shape (rows, points) or (rows, channels, points)
-        extra : array or data frame of shape (rows, columns), optional
-
-        Returns
-        -------
-        array of shape (rows, outputs)
-            Times `contrast(index)`, this is the score that an explanation adds up to. It is NaN
-            for a curve with no values.
-        """
-        scores, _, usable = self._scores(X, extra)
-        table = np.full((len(usable), len(scores)), np.nan)
-        table[usable] = scores.T
-        return table
-
     def window_terms(
         self, sample: CurveSample, extra: np.ndarray, contrasts: np.ndarray
     ) -> Iterator[WindowTerms]:

@@ -10,8 +10,8 @@ from scipy import sparse
 from scipy.special import expit, softmax
 
 from ....saved import State
-from ...base import CurveClassifier, as_curves
-from ...inputs import Progress, no_progress
+from ...base import CurveClassifier
+from ...inputs import Progress, as_curves, no_progress
 from ...parameters import parameter
 from ..separation import separation
 from .booster import EARLY_STOPPING, QUICK, AdditiveBooster, TrainingData
