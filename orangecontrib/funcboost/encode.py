@@ -158,9 +158,9 @@ def _features(table: Table, coding: Coding, args: Namespace, problems: list) -> 
 def _protect_inputs(written: list[Path], inputs: Sequence[Path | None]) -> None:
     """Refuse to replace an input by any of its names, or a file of the user's in an input."""
     for path in filter(Path.exists, written):
-        places = [path] if _is_ours(path) else [path, *path.resolve().parents]
+        enclosing = [path] if _is_ours(path) else [path, *path.resolve().parents]
         for given in filter(Path.exists, filter(None, inputs)):
-            if any(map(given.samefile, places)):
+            if any(map(given.samefile, enclosing)):
                 raise ValueError(f"{path.name} is one of the inputs. Give --out another name.")
 
 

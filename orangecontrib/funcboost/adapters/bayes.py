@@ -30,11 +30,9 @@ from .targets import diagnosis_names
 
 def _complemented(values: np.ndarray, column: int | None) -> np.ndarray:
     """With 1 - x in place of each x in that column."""
-    return (
-        values
-        if column is None
-        else np.where(np.arange(values.shape[1]) == column, 1 - values, values)
-    )
+    if column is None:
+        return values
+    return np.where(np.arange(values.shape[1]) == column, 1 - values, values)
 
 
 class RegularizedNBModel(EstimatorModel, ModelClassification):

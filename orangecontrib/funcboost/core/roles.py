@@ -152,9 +152,8 @@ def find_patient_column(columns: pd.DataFrame, classes: ArrayLike | None = None)
     `columns` are text or numbers, and do not include the class. `classes` gives each row's class.
     """
     for name in named(columns, PATIENT):
-        if not {name_key(str(value)) for value in columns[name].dropna().unique()} <= YES | NO | {
-            ""
-        }:
+        answers = {name_key(str(value)) for value in columns[name].dropna().unique()}
+        if answers - YES - NO - {""}:  # a column of yes and no tells patients from controls
             return name
     ranks = {}
     for name in columns:

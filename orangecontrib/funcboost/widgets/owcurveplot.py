@@ -17,7 +17,7 @@ from ..adapters.curves.differences import LEVEL, DifferingStretch, find_differen
 from ..adapters.curves.groups import CurveGroups, span_text
 from ..adapters.tables import Mismatch, listed
 from ..core.curves.picking import Point, crossing, nearest
-from ..core.curves.transform import DERIVATIVES
+from ..core.curves.steps import DERIVATIVES
 from ..core.inputs import Progress, part_of
 from ..core.parameters import parameter
 from .plots.curves import MOST_GROUPS, MOST_NAMED, drawable, group_entry

@@ -1,1 +1,1 @@
-"""Testing a model on patients, and reporting on one."""
+"""Testing learners and models on patients that they have not seen."""

@@ -9,18 +9,17 @@ from .wording import words_for
 
 
 def warnings(study: Study) -> list[str]:
-    cohorts = (
-        [study.cohort] if study.split.cross_validated else [study.split.training, study.cohort]
-    )
+    split = study.split
+    cohorts = [study.cohort] if split.cross_validated else [split.training, study.cohort]
     own = [each for cohort in cohorts for each in cohort.left_out if each.step == THIS_STEP]
     refused = sum(each.rows for each in own if each.reason == TRAINED_ON)
     other = sum(each.rows for each in own) - refused
     patient = words_for(study.cohort).patient
-    found = {
-        f"Rows refused because their {patient} was trained on: {refused}.": refused,
-        f"Rows left out: {other}. The tab Left out says why.": other,
-    }
-    texts = [text for text, count in found.items() if count]
+    texts = []
+    if refused:
+        texts.append(f"Rows refused because their {patient} was trained on: {refused}.")
+    if other:
+        texts.append(f"Rows left out: {other}. The tab Left out says why.")
     return texts + _untested(study) if isinstance(study, DiagnosisStudy) else texts
 
 
@@ -60,10 +59,8 @@ def automatic_choices(report: DiagnosticReport) -> dict[str, tuple[str, list[str
     if not design.patient:
         choices["patient"] = str(training.patient_column) if training.names_patients else "none", []
     if not design.healthy:
-        choices["healthy"] = (
-            "none" if training.healthy is None else training.names[training.healthy],
-            [],
-        )
+        healthy = training.healthy
+        choices["healthy"] = "none" if healthy is None else training.names[healthy], []
     if isinstance(study, DiagnosisStudy):
         names = study.cohort.names
         tested = [disease for disease in study.findings(report.learner) if disease is not None]

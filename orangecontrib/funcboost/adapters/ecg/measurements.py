@@ -218,8 +218,8 @@ class Measurer(Stored, WindowReader):
 
     def _picker(self) -> Callable[[EcgAnalysis], _Findings]:
         # By name, so that a model keeps its columns when measurements are added.
-        places = {name: index for index, name in enumerate(measurement_units(self.leads))}
-        columns = [places[name] for name in self.resting]
+        positions = {name: index for index, name in enumerate(measurement_units(self.leads))}
+        columns = [positions[name] for name in self.resting]
         return lambda found: _Findings(found.values[columns], found.beats, found.quality)
 
     def measure(
@@ -251,9 +251,8 @@ class Measurer(Stored, WindowReader):
             reason = f"It lasts {found.beats.duration:,.0f} seconds, and {needed:,.0f} are needed."
             return np.empty(0), (UNUSABLE, f"Too short for heart-rate variability. {reason}")
         measured = variability(found.beats, self.span)
-        return np.append(
-            found.resting, [measured[name] for name in self.variability]
-        ), found.quality
+        values = [measured[name] for name in self.variability]
+        return np.append(found.resting, values), found.quality
 
 
 def _personal(table: Table, name: str) -> np.ndarray:

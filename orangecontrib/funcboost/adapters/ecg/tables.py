@@ -123,6 +123,14 @@ def derived_table(
     return table
 
 
+def without_columns(table: Table, variables: Sequence[Variable]) -> Table:
+    """The features and metas of a table, but for those that are named like `variables`."""
+    taken = {var.name for var in variables}
+    features = [var for var in table.domain.attributes if var.name not in taken]
+    metas = [var for var in table.domain.metas if var.name not in taken]
+    return table.transform(Domain(features, None, metas))
+
+
 def left_out(table: Table) -> list[dict]:
     """The recordings that were dropped on the way to a table, in the order of the steps.
 

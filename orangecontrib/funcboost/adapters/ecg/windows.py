@@ -13,7 +13,7 @@ from ...core.inputs import Progress, no_progress, step_of
 from ...core.roles import healthy_class
 from ..origins import origin, shared_step
 from .reading import for_each_recording
-from .tables import has_recordings, numbers
+from .tables import has_recordings, numbers, without_columns
 
 if TYPE_CHECKING:
     from ..estimators import EstimatorModel
@@ -82,12 +82,7 @@ class WindowReader:
             for step, found in analyses.items()
         }
         columns = [values[shared_step(var)][:, var.compute_value.index] for var in own]
-        taken = {var.name for var in own}
-        others, metas = (
-            [var for var in part if var.name not in taken]
-            for part in (row.domain.attributes, row.domain.metas)
-        )
-        rest = row.transform(Domain(others, None, metas))[np.zeros(len(spans), int)]
+        rest = without_columns(row, own)[np.zeros(len(spans), int)]
         features = np.column_stack([*columns, rest.X])
-        windows = Domain([*own, *others], None, metas)
+        windows = Domain([*own, *rest.domain.attributes], None, rest.domain.metas)
         return np.array(spans), Table.from_numpy(windows, features, metas=rest.metas, ids=rest.ids)

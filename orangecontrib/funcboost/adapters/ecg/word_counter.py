@@ -20,7 +20,7 @@ from ..tables import Mismatch
 from .features import Quality, RecordingFeature, stated_quality
 from .reading import for_each_recording
 from .stored_counts import record_coding, recorded_coding, stored_counts
-from .tables import common_lead, has_recordings, numbers, texts
+from .tables import common_lead, has_recordings, numbers, texts, without_columns
 
 if TYPE_CHECKING:
     from ..estimators import EstimatorModel
@@ -123,14 +123,9 @@ class WordCounter(Stored):
         for var in map(origin, domain.attributes):
             if shared_step(var) == self:
                 variables[var.compute_value.index] = var
-        taken = {var.name for var in variables}
-        others, metas = (
-            [var for var in part if var.name not in taken]
-            for part in (rows.domain.attributes, rows.domain.metas)
-        )
-        rest = rows.transform(Domain(others, None, metas)).to_dense()
+        rest = without_columns(rows, variables).to_dense()
         features = np.hstack([np.vstack([counts.rows for counts in batch.values()]), rest.X])
-        windows = Domain([*variables, *others], None, metas)
+        windows = Domain([*variables, *rest.domain.attributes], None, rest.domain.metas)
         return Table.from_numpy(windows, features, metas=rest.metas, ids=rows.ids)
 
     def _takes_counts_of(self, table: Table) -> bool:

@@ -32,9 +32,8 @@ def find_course(reports: PatientReports, index: int) -> Course | None:
     rows = subject.rows[np.isfinite(reports.by_row[subject.rows, 0])]
     features, timeline = reports.data[rows], subject.timeline
     if timeline is None:
-        of_beats = (
-            has_recordings(features.domain) and np.isfinite(numbers(features, names.TIME)).all()
-        )
+        timed = np.isfinite(numbers(features, names.TIME)).all()
+        of_beats = timed and has_recordings(features.domain)
         return _course_of_beats(reports, rows) if of_beats and model.diagnoses else None
     if len(rows) == 1:
         features = window_reader(model).windows(model.domain, features)

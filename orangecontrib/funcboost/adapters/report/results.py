@@ -144,10 +144,9 @@ class PatientReports:
             estimates = self._probabilities(subjects, data, progress)
         else:
             estimates = _numbers(model, features)
-        assessed = has_recordings(data.domain) or find_column(data.domain, names.QUALITY)
-        quality = (
-            recording_quality(data, model.domain) if assessed else [(NOT_ASSESSED, "")] * len(rows)
-        )
+        quality = [(NOT_ASSESSED, "")] * len(rows)
+        if has_recordings(data.domain) or find_column(data.domain, names.QUALITY):
+            quality = recording_quality(data, model.domain)
         strange, known = model.strange(features), model.trained_on(data)
         typicality = model.typicality(features)
         estimates[strange | [verdict == UNUSABLE for verdict, _ in quality]] = np.nan

@@ -86,9 +86,8 @@ def _find_counts(values: np.ndarray, columns: int, totals: np.ndarray | None) ->
     yes_or_no = ~(values > 1).any(axis=0) & (rows * means**2 / 2 > 5)
     counts = (near_zero | _growing_with_total(deviations, means, totals)) & ~yes_or_no
     # A total is only an exposure if the counts are what the table is about.
-    many = (
-        counts.sum() >= min(FEWEST_COUNTS, columns) and 2 * counts.sum() > columns - yes_or_no.sum()
-    )
+    found = counts.sum()
+    many = found >= min(FEWEST_COUNTS, columns) and 2 * found > columns - yes_or_no.sum()
     return counts & (many or totals is not None)
 
 

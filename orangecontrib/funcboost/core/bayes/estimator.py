@@ -377,7 +377,7 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
         for step, along in enumerate(applies):
             if applies[along] and along not in curves:
                 # The number of features is varied on its own, as in the talk.
-                start = setting * (0, 0, 1) if along == "features" else setting
+                start = np.array([0, 0, setting[2]]) if along == "features" else setting
                 part = step_of(progress, step, 3)
                 curves[along] = folds.curve(along, self.penalty, start, part)
         return curves

@@ -51,9 +51,9 @@ class FeatureMatrix:
         self.rows, self.columns = X.shape
         lowest = stored_cells(self.X).min(initial=0)
         self.has_gaps = bool(np.isnan(lowest))
-        self.negative = (
-            np.nanmin(stored_cells(self.X), initial=0) if self.has_gaps else lowest
-        ) < 0
+        if self.has_gaps:
+            lowest = np.nanmin(stored_cells(self.X), initial=0)
+        self.negative = lowest < 0
         self.totals = None if totals is None else np.nan_to_num(np.asarray(totals, float))
         if self.totals is not None and (
             self.totals.shape != (self.rows,) or self.totals.min(initial=0) < 0

@@ -86,11 +86,8 @@ class ClassMeans:
 
     def __init__(self, sums: FoldSums, order: np.ndarray, smoothing: float, folds: np.ndarray):
         values, sizes, squares = sums.moments[:, folds].sum(axis=1)[:, order]
-        counts, measured, binary = (
-            sums.columns.counts,
-            sums.columns.measurements,
-            sums.columns.indicators,
-        )
+        columns = sums.columns
+        counts, measured, binary = columns.counts, columns.measurements, columns.indicators
         seen = sizes > TINY * sizes.max(axis=1, keepdims=True)
         sizes = np.where(seen, sizes, np.where(measured, TINY, 1))
         self.unit = np.ones(len(counts))

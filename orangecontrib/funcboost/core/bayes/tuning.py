@@ -113,11 +113,12 @@ class InnerFolds:
             fatal = pairs.gain() if penalty == "l0" else pairs.critical
             shares = 0.2, 1.0
         else:
-            sizes = np.abs(self.whole.rule(penalty, np.array([setting * [1, 0, 1]])).weights)
+            tau, _, most_features = setting
+            sizes = np.abs(self.whole.rule(penalty, np.array([[tau, 0, most_features]])).weights)
             sizes *= np.nan_to_num(self.whole.unit, posinf=0)
             others = sizes.sum(axis=0) - sizes
             shared = (sizes > 0) & (others > TINY)
-            fatal = (pairs.critical - setting[0] * (penalty == "l1"))[shared] / others[shared]
+            fatal = (pairs.critical - tau * (penalty == "l1"))[shared] / others[shared]
             shares = 0.05, 0.9
         if not (fatal > 0).any():
             return np.zeros(1)

@@ -87,10 +87,8 @@ def held_out_importance(
         no better than chance (`p` over 0.05), the shares are zero and there are no stretches.
     """
     curves = as_curves(X)
-    columns, patients = (
-        explain.as_extra(model, extra, len(curves)),
-        encode_groups(groups, len(curves)),
-    )
+    columns = explain.as_extra(model, extra, len(curves))
+    patients = encode_groups(groups, len(curves))
     folds = kept_folds(model) or refitted_folds(
         model, curves, y, None, patients, columns, part_of(progress, 0, 0.7)
     )
@@ -188,7 +186,7 @@ class HeldOut:
         truth = self.truth
         if output is not None:
             truth = np.where(np.arange(truth.shape[1]) == output, truth, np.nan)
-        p = self._chance(truth, self.estimates)
+        p = self._p_value(truth, self.estimates)
         places, columns = np.zeros((0, *model.separation().shape)), np.zeros(model.n_extra_)
         if p <= LEVEL:
             places, columns = self._agreements(truth, progress)
@@ -213,10 +211,10 @@ class HeldOut:
             if extra.size:
                 alone[rows] = estimates_of(model, curves, np.full(extra.shape, np.nan))
         # A model may owe all its skill to the columns beside the curve.
-        curves_tell = not self.extra.size or self._chance(truth, alone) <= LEVEL
+        curves_tell = not self.extra.size or self._p_value(truth, alone) <= LEVEL
         return np.array(places) * curves_tell, np.sum(columns, axis=0)
 
-    def _chance(self, truth: np.ndarray, estimates: np.ndarray) -> float:
+    def _p_value(self, truth: np.ndarray, estimates: np.ndarray) -> float:
         """The p-value of how well the estimates rank the truth within each fold."""
         unknown = np.isnan(truth) | np.isnan(estimates)
         ranks, targets = np.zeros((2, *truth.shape))
@@ -246,13 +244,13 @@ def _variance_by_chance(ranks: np.ndarray, targets: np.ndarray, patients: np.nda
     """Of the summed products of ranks and targets, where a patient's targets may go together."""
     sizes = np.bincount(patients)
 
-    def products(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def cross_products(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Summed over each row with itself, and over pairs of one patient's rows."""
         sums = pd.DataFrame(values).groupby(patients).sum().to_numpy()
         return values.T @ values, sums.T @ sums - values.T @ values
 
     counts = len(patients), (sizes * (sizes - 1)).sum()
-    parts = zip(products(ranks), products(targets), counts, strict=True)
+    parts = zip(cross_products(ranks), cross_products(targets), counts, strict=True)
     return float(sum((one * other).sum() / count for one, other, count in parts if count))
 
 

@@ -1,1 +1,1 @@
-"""From an ECG signal to beats, codograms and beat curves."""
+"""From recordings and their cohorts to codograms, beats as curves, and measurements."""

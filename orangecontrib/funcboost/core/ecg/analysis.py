@@ -45,6 +45,10 @@ class EcgAnalysis:
         Each point's seconds from the middle of the QRS. It is the same for all recordings.
     leads : tuple of str
         The rows of `median_beat`.
+    widest_beat : ndarray
+        The same beat from 0.6 seconds before the QRS to 0.8 after it.
+    values : ndarray
+        The values of `measurements`, in their order.
     measurements : dict
         The same names for all ECGs with these leads, with NaN for what cannot be measured.
     units : dict

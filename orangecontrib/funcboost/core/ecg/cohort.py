@@ -35,20 +35,48 @@ MAX_SHEET_BYTES = 2**27  # of a table that is tried as the sheet although its na
 
 @dataclass
 class EcgCohort:
-    """What `read_cohort` found. `files`, `records` and `metas` have a row a recording."""
+    """What `read_cohort` found.
+
+    Attributes
+    ----------
+    files : list of Path
+        The recordings that could be read.
+    records : list of Record
+        The patient and the diagnoses of each of those.
+    metas : list of Column
+        What else is known of each, such as its age, its leads and its duration.
+    sheet : DiagnosisSheet
+        The sheet of diagnoses. Its `path` is None if there is none.
+    statements : Statements or None
+        PTB-XL's table of its statements, if the cohort has one.
+    patients_from : str
+        A column of the sheet, "(ids in the files)", "(subfolders)", or "" for nowhere.
+    copies : int
+        How many recordings repeat another.
+    channels : list of str
+        The channels of all the files, the commonest first.
+    tables : list of Path
+        The text files and workbooks among the recordings, the unread ones first.
+    skipped, unmatched : list of (str, str)
+        Each file that was not read, and each id that lacks a file or a diagnosis, with the reason.
+    lost : list of (str, str, Record)
+        Each recording that is missing from `files`: its name, the reason, and whose it is.
+    notes : list of str
+        What was guessed, and should be checked.
+    """
 
     files: list[Path] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
     metas: list[Column] = field(default_factory=list)
     sheet: DiagnosisSheet = field(default_factory=DiagnosisSheet)
     statements: Statements | None = None
-    patients_from: str = ""  # a column of the sheet, one of `NOT_IN_SHEET`, or "" for nowhere
-    copies: int = 0  # recordings that repeat another
-    channels: list[str] = field(default_factory=list)  # of all the files, the commonest first
-    tables: list[Path] = field(default_factory=list)  # text recordings, the unread ones first
-    skipped: list[tuple[str, str]] = field(default_factory=list)  # a file, and why
-    unmatched: list[tuple[str, str]] = field(default_factory=list)  # an id, and why
-    lost: list[tuple[str, str, Record]] = field(default_factory=list)  # a file, why, and whose
+    patients_from: str = ""
+    copies: int = 0
+    channels: list[str] = field(default_factory=list)
+    tables: list[Path] = field(default_factory=list)
+    skipped: list[tuple[str, str]] = field(default_factory=list)
+    unmatched: list[tuple[str, str]] = field(default_factory=list)
+    lost: list[tuple[str, str, Record]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -185,9 +213,8 @@ def _join(cohort: EcgCohort, headers: dict[str, RecordingHeader], patient: str |
     cohort.records = [
         _record(sheet, key, header.diagnoses) for key, header in zip(keys, opened, strict=True)
     ]
-    cohort.channels = [
-        name for name, _ in Counter(n for h in opened for n in h.leads).most_common()
-    ]
+    channels = Counter(name for header in opened for name in header.leads)
+    cohort.channels = [name for name, _ in channels.most_common()]
     if sheet.path:
         _note_unmatched(cohort, ids, keys)
         if SCP_CODES in (sheet.taken.diagnoses or ()):
@@ -225,13 +252,10 @@ def _note_unmatched(cohort: EcgCohort, ids: list[str], keys: list[str | None]) -
             cohort.unmatched.append((own, "The sheet has no row for this recording."))
         elif sheet.taken.diagnoses and not record.diagnoses:
             cohort.unmatched.append((own, "The sheet gives no diagnosis for this recording."))
-    matched, reason = (
-        set(sheet.matches.values()),
-        "It is in the sheet, but no single file has this name.",
-    )
+    matched = set(sheet.matches.values())
     for key in sheet.records:
         if key not in matched:
-            cohort.unmatched.append((key, reason))
+            cohort.unmatched.append((key, "It is in the sheet, but no single file has this name."))
             cohort.lost.append(("", "No file was found for it.", _record(sheet, key)))
 
 

@@ -60,15 +60,13 @@ class HeaderReader:
             recording = open_ecg(path, progress=progress, **self._arguments)
             if recording.intervals is not None:  # its beat times may be sample numbers
                 recording.rate = self._arguments["rate"] or recording.rate
-            return stamps, RecordingHeader(
-                *(getattr(recording, n) for n in RecordingHeader._fields)
-            )
+            values = [getattr(recording, name) for name in RecordingHeader._fields]
+            return stamps, RecordingHeader(*values)
         except ValueError as error:
             return stamps, str(error)
 
     def remember(self) -> None:
-        if self._cache and any(
-            self._before.get(path) is not got for path, got in self._read.items()
-        ):
+        changed = any(self._before.get(path) is not got for path, got in self._read.items())
+        if self._cache and changed:
             self._cache.put(self._key, [], self._read)
             self._cache.tidy()

@@ -162,9 +162,8 @@ class BeatCutter(Stored):
         searched = signals_in_memory(recording, leads if self.together else leads[:1])
         found = found_beats(recording, searched, part_of(progress, 0, 0.8))
         beats = usable_beats(recording, corrections, found)
-        if (
-            searched is not None and len(searched) > 1
-        ):  # they were timed in whichever lead was clearest
+        if searched is not None and len(searched) > 1:
+            # The beats were timed in whichever lead was clearest, so they move to the chosen one's.
             peaks = complexes_near(recording.signal, recording.rate, beats.times, beats.times)
             beats = replace(beats, times=peaks.times)
         every = self.rows == "every"

@@ -74,16 +74,15 @@ class Labeller:
         known = sorted(set().union(*chosen))
         if not known:
             return []
-        if all(
-            len(own) + len(unsure) < 2 for own, unsure in zip(chosen, unknown, strict=True) if own
-        ):
+        pairs = list(zip(chosen, unknown, strict=True))
+        if all(len(own) + len(unsure) < 2 for own, unsure in pairs if own):
             return [Column.categorical(names.DIAGNOSIS, ["".join(each) for each in chosen])]
         place = {name: column for column, name in enumerate(known)}
         values = np.zeros((len(records), len(known)))
-        for row, own, unsure in zip(values, chosen, unknown, strict=True):
-            row[[place[name] for name in unsure if name in place] if own or unsure else ...] = (
-                np.nan
-            )
+        for row, (own, unsure) in zip(values, pairs, strict=True):
+            if not own and not unsure:  # nothing is known of this recording
+                row[:] = np.nan
+            row[[place[name] for name in unsure if name in place]] = np.nan
             row[[place[name] for name in own]] = 1
         return [
             Column(names.free_name(name), values[:, place[name]], ("no", "yes"))

@@ -145,7 +145,8 @@ def _shared_with_merged_rows(
     merged = roles.filled_down(patients) != patients
     if not merged.any() or (cells[merged] != "").any(axis=None):
         return rows
-    return [rows[first] for first in np.maximum.accumulate(np.arange(len(rows)) * ~merged)]
+    own_rows = np.where(merged, 0, np.arange(len(rows)))
+    return [rows[first] for first in np.maximum.accumulate(own_rows)]
 
 
 def _patient_column(

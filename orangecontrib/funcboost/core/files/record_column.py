@@ -143,9 +143,8 @@ def _by_column(
 
 def _by_two_columns(sheet: pd.DataFrame, files: Sequence[str], owner: str, name: str) -> Matching:
     """Patient 7's visit 2 is `7/2.edf`, `007_2.edf` or `P07/visit 2/ecg.edf`."""
-    keys = (filled_down(sheet[owner].to_numpy(object)) + "/" + sheet[name]).where(
-        sheet[name] != "", ""
-    )
+    owners = filled_down(sheet[owner].to_numpy(object))
+    keys = (owners + "/" + sheet[name]).where(sheet[name] != "", "")
     matches: list[str | None] = [None] * len(files)
     for pattern in (r"[^\W\d_]+|\d+", r"\d+"):  # words and numbers, then the numbers alone
         owned = {key: _parts(key, pattern) for key in set(keys).difference(matches)}

@@ -45,7 +45,7 @@ def clock_seconds(cells: Sequence[str] | np.ndarray) -> np.ndarray:
     clock = text.str.extract(_CLOCK)
     first, second, third = clock[[0, 1, 2]].astype(float).to_numpy().T
     if clock[3].notna().any() and np.isnan(third).all():
-        first, second, third = 0 * first, first, second
+        first, second, third = 0 * first, first, second  # no hours, and NaN stays NaN
     half = clock[4].astype(str).str.lower().map({"a": 0, "p": 12}).to_numpy(float)
     hours = np.where(np.isnan(half), first, first % 12 + half)
     fraction = clock[3].fillna("0").astype(str).str.replace(",", ".").to_numpy(float)

@@ -25,9 +25,9 @@ def running_median(values: np.ndarray, span: int) -> np.ndarray:
 
 @lru_cache(512)
 def _neighbors(count: int, span: int) -> np.ndarray:
-    half = max(0, min(span, count - 1 | 1) // 2)
-    places = abs(np.arange(count)[:, None] + np.arange(-half, half + 1))
-    return np.minimum(places, 2 * (count - 1) - places)
+    half = max(0, min(span, (count - 1) | 1) // 2)  # the longest odd span that can be mirrored
+    indices = abs(np.arange(count)[:, None] + np.arange(-half, half + 1))
+    return np.minimum(indices, 2 * (count - 1) - indices)
 
 
 def spacing(times: np.ndarray) -> np.ndarray:

@@ -116,9 +116,8 @@ class Corrections:
         filled = added.searchsorted(gaps[:, 0]) < added.searchsorted(gaps[:, 1])
         linked = np.ones(len(times[1:]), bool)
         for start, stop in gaps[~filled]:
-            linked[max(0, times.searchsorted(start, "right") - 1) : times.searchsorted(stop)] = (
-                False
-            )
+            first = max(0, times.searchsorted(start, "right") - 1)
+            linked[first : times.searchsorted(stop)] = False
         return linked | self._accepts((times[:-1] + times[1:]) / 2)
 
 

@@ -59,8 +59,8 @@ def measure(shapes: np.ndarray, times: np.ndarray) -> Complexes:
     peak = np.where(-middle[rows, bottom] > 4 * middle[rows, top], bottom, top) + NEAR + 1
     around = shapes.take((len(GRID) * rows + peak)[:, None] + np.arange(-NEAR - 1, NEAR + 2))
     inner = around[:, 1:-1]
-    places = np.array([0 * rows + NEAR, inner.argmax(axis=1), inner.argmin(axis=1)]) + 1
-    shift, value = _vertex(*(around[rows, places + side] for side in (-1, 0, 1)))
+    tips = np.array([np.full_like(rows, NEAR), inner.argmax(axis=1), inner.argmin(axis=1)]) + 1
+    shift, value = _vertex(*(around[rows, tips + side] for side in (-1, 0, 1)))
     # Slopes rather than values: slow noise is smooth, and any two of its bumps look alike.
     slopes = around[:, 2:] - around[:, :-2]
     rise, fall = slopes.max(axis=1), -slopes.min(axis=1)

@@ -24,9 +24,9 @@ def bridged(leads: np.ndarray) -> np.ndarray:
     """Straight lines in place of the gaps of leads by samples. An empty lead becomes zeros."""
     leads, known = leads.astype(float), measured(leads)
     for row in np.flatnonzero(~known.all(axis=1)):
-        places = np.flatnonzero(known[row])
+        samples = np.flatnonzero(known[row])
         clock = np.arange(leads.shape[1])
-        leads[row] = np.interp(clock, places, leads[row, places]) if len(places) else 0
+        leads[row] = np.interp(clock, samples, leads[row, samples]) if len(samples) else 0
     return leads
 
 

@@ -21,15 +21,12 @@ class ForeignRule(Rule):
     def scores(self, sample: CurveSample, rows: Rows = slice(None)) -> np.ndarray:
         table = _table(sample, self.views, rows)
         predicted = self.model.predict(table) if len(table) else np.empty(0)
-        return 1.0 * (np.ravel(predicted) == np.arange(self.n_classes)[:, None])
+        return (np.ravel(predicted) == np.arange(self.n_classes)[:, None]).astype(float)
 
     def probabilities(self, sample: CurveSample, rows: Rows = slice(None)) -> np.ndarray:
         probabilities = self.scores(sample, rows)
-        if (
-            probabilities.size
-            and hasattr(self.model, "predict_proba")
-            and hasattr(self.model, "classes_")
-        ):
+        gives_them = hasattr(self.model, "predict_proba") and hasattr(self.model, "classes_")
+        if gives_them and probabilities.size:
             seen = np.asarray(self.model.classes_, dtype=int)
             probabilities[seen] = self.model.predict_proba(_table(sample, self.views, rows)).T
         return probabilities

@@ -89,9 +89,7 @@ class ViewSearch:
         return self._distances[views].take(rows, axis=0).take(others, axis=1)
 
     def _between(self, views: tuple[View, ...], rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-        curves, patients = (
-            self.sample.joined(views, np.append(rows, others)),
-            self.labelled.patients,
-        )
+        curves = self.sample.joined(views, np.append(rows, others))
+        patients = self.labelled.patients
         squared = squared_distances(curves[:, : len(rows)], curves[:, len(rows) :])
         return np.sqrt(leave_out(squared, patients[rows], patients[others]))

@@ -1,1 +1,1 @@
-"""The ways in which files arrange curves. Each reader gives `Parts`."""
+"""The ways in which files arrange curves. Each reader gives `RawCurves`."""

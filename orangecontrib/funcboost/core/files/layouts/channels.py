@@ -46,7 +46,7 @@ def join_channels(found: list[RawCurves], paths: list[Path]) -> RawCurves:
     joined = gather(curves, channels, paths[0].name)
     joined.axis = first.axis._replace(value_unit="")
     for raw in found:
-        joined.columns = joined.columns | raw.columns | joined.columns
+        joined.columns |= {n: cells for n, cells in raw.columns.items() if n not in joined.columns}
     joined.notes += notes
     return joined
 
@@ -77,10 +77,8 @@ def _pair(first: RawCurves, raw: RawCurves, files: str, notes: list[str]) -> Non
     else:
         notes.append(f"{files} share no id, so their curves were paired in order.")
     for name in shared:
-        differ = [
-            name_key(a) != name_key(b)
-            for a, b in zip(first.columns[name], raw.columns[name], strict=True)
-        ]
+        pairs = zip(first.columns[name], raw.columns[name], strict=True)
+        differ = [name_key(one) != name_key(other) for one, other in pairs]
         if any(differ) and is_named(name, ID, PATIENT, *CLASS):
             raise FileError(
                 f"{files} disagree on the '{name}' of curve {differ.index(True) + 1}. "

@@ -51,9 +51,9 @@ def read_folder(folder: Path, dialect: Dialect, marks: Marks, progress: Progress
     raw.axis = axis
     raw.notes += notes
     raw.columns["id"] = np.array([file.stem for file in files], dtype=object)
-    places = [file.parent.relative_to(folder).as_posix().removesuffix(".") for file in files]
-    if any(places):
-        raw.columns["folder" if sheet else "class"] = np.array(places, dtype=object)
+    subfolders = [file.parent.relative_to(folder).as_posix().removesuffix(".") for file in files]
+    if any(subfolders):
+        raw.columns["folder" if sheet else "class"] = np.array(subfolders, dtype=object)
     if sheet:
         _join(raw, [file.relative_to(folder).as_posix() for file in files], sheet)
     return raw
@@ -100,6 +100,5 @@ def _join(raw: RawCurves, files: list[str], path: Path) -> None:
     raw.notes += table.notes
     for name, cells in sheet.reindex(pd.Index(matches[key], dtype=object)).items():
         name = "class" if sheet.shape[1] == 1 and name.startswith("column ") else name
-        raw.columns[f"{name} (sheet)" if name in raw.columns else name] = cells.to_numpy(
-            object, na_value=""
-        )
+        name = f"{name} (sheet)" if name in raw.columns else name
+        raw.columns[name] = cells.to_numpy(object, na_value="")

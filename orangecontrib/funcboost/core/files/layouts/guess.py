@@ -123,11 +123,8 @@ def _with_header(block: Block) -> str:
         leads = set(channels) == {"V"} and len(points) <= 6
         if leads or all(is_named(prefix, CHANNEL, VALUE, "ch") for prefix in channels):
             return "long"
-        if (
-            not sure
-            and len(points) < 5
-            and _distinct(block, *keys, axes[0]) > _distinct(block, *keys)
-        ):
+        axis_varies = _distinct(block, *keys, axes[0]) > _distinct(block, *keys)
+        if axis_varies and not sure and len(points) < 5:
             doubt = f"'{block.names[axes[0]]}' or the header may be the grid"
             raise ambiguous(block, doubt, "long", "rows")
     texts = [column for column in others if block.names[column] and not block.holds_numbers(column)]

@@ -3,20 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from ... import roles
 from ...inputs import Progress, part_of
-from ...roles import (
-    AXIS,
-    CHANNEL,
-    CLASS,
-    ID,
-    MAYBE_AXIS,
-    PATIENT,
-    REPEAT,
-    SEX,
-    TEMPERATURE,
-    VALUE,
-    is_named,
-)
+from ...roles import AXIS, CHANNEL, CLASS, ID, MAYBE_AXIS, PATIENT, TEMPERATURE, is_named
 from ..errors import FileError
 from ..sequences import is_counter
 from ..tables.block import Block
@@ -27,7 +16,7 @@ from .grids import grid_in
 from .headings import block_axis, column_names
 from .raw import RawCurves, gather, in_order
 
-_REPEAT = rf"{REPEAT}|cycle.*"
+_REPEAT = rf"{roles.REPEAT}|cycle.*"
 
 
 def read_long(block: Block, progress: Progress) -> RawCurves:
@@ -47,7 +36,7 @@ def read_long(block: Block, progress: Progress) -> RawCurves:
     varying = [column for column in numbers if varies[column] and not block.role(column)]
     if any(table.is_named(key, "well.*|sample ?pos") for key in keys):  # the plate's temperature
         varying = [column for column in varying if not table.is_named(column, TEMPERATURE)]
-    measured = block.having("value", []) or varying or block.having("value", numbers, VALUE)
+    measured = block.having("value", []) or varying or block.having("value", numbers, roles.VALUE)
     if not measured or (count := len(firsts) * len(slots)) >= len(points):
         raise table.no_curves()
     trace, values = curve * len(slots) + channel, points[measured].to_numpy().T
@@ -144,12 +133,8 @@ class _LongTable:
             if one_way or block.role(column) == "grid":
                 found = column, at
                 break
-            if (
-                not found
-                and column in named
-                and steps.any()
-                and not self.is_named(column, TEMPERATURE)
-            ):
+            plausible = column in named and not self.is_named(column, TEMPERATURE)
+            if plausible and not found and steps.any():
                 found = column, at
         if not found:
             raise self.no_curves()
@@ -186,7 +171,7 @@ class _LongTable:
         steady = keys + [column for column in free if 3 * runs[column] <= rows]  # a map's X and Y
         if not enough or settles(steady):
             return steady
-        return [*keys, min(enough, key=lambda c: (self.is_named(c, SEX, *CLASS), levels[c]))]
+        return [*keys, min(enough, key=lambda c: (self.is_named(c, roles.SEX, *CLASS), levels[c]))]
 
     def no_curves(self) -> FileError:
         return FileError(

@@ -105,7 +105,6 @@ def read_headerless(block: Block, layout: str, progress: Progress) -> tuple[RawC
             if is_whole(values[:, column]) and np.isnan(values[:, column]).mean() < 0.5:
                 doubt = f"the {end.removeprefix('class-')} column may be the class or a point"
                 raise ambiguous(block, doubt, end, "values")
-    raw = RawCurves(
-        values[:, None], np.arange(1.0, values.shape[1] + 1), columns=columns, notes=notes
-    )
+    grid = np.arange(1.0, values.shape[1] + 1)
+    raw = RawCurves(values[:, None], grid, columns=columns, notes=notes)
     return raw, "values" if layout == HEADERLESS else layout

@@ -49,19 +49,19 @@ def _channel(
     rate, size = signal.sampling_frequency, signal.samples_per_data_record
     check_length(records * size, file)
     scaled = signal.digital_min != signal.digital_max and signal.physical_min != signal.physical_max
-    places = np.arange(records) * size if onsets is None else np.round(onsets * rate).astype(int)
-    if (np.diff(places) < size - 1).any():
+    starts = np.arange(records) * size if onsets is None else np.round(onsets * rate).astype(int)
+    if (np.diff(starts) < size - 1).any():
         raise FileError(f"The pieces of {file} overlap in time. Export it again.")
-    samples = int(places[-1]) + size if records else 0
+    samples = int(starts[-1]) + size if records else 0
     check_length(samples, f"{file}, with its pauses,")
 
     def read(start: int, stop: int) -> np.ndarray:
         if scaled and samples == records * size:
             return signal.get_data_slice(start / rate, stop / rate).astype(np.float32)
         values = np.full(stop - start, np.nan, np.float32)
-        first, last = places.searchsorted([start - size + 1, stop])
+        first, last = starts.searchsorted([start - size + 1, stop])
         if scaled and first < last:
-            where = (places[first:last, None] + np.arange(size) - start).ravel()
+            where = (starts[first:last, None] + np.arange(size) - start).ravel()
             inside = (where >= 0) & (where < len(values))
             stored = signal.get_data_slice(first * size / rate, last * size / rate)
             values[where[inside]] = stored[inside]

@@ -117,12 +117,8 @@ def is_flat(values: np.ndarray) -> bool:
 
 def ecg_channels(channels: Sequence[Channel]) -> list[Channel]:
     """The ECG leads, best first: by their names, or else by having heartbeats."""
-    ranks = {
-        channel.name: min(
-            lead_rank(channel.name, channel.unit), ECG_LEAD if channel.marked else NO_ECG
-        )
-        for channel in channels
-    }
+    ranks = {channel.name: lead_rank(channel.name, channel.unit) for channel in channels}
+    ranks |= {each.name: min(ranks[each.name], ECG_LEAD) for each in channels if each.marked}
     ranked = sorted(channels, key=lambda channel: ranks[channel.name])
     if named := [channel for channel in ranked if ranks[channel.name] <= ECG_LEAD]:
         return named

@@ -67,11 +67,7 @@ class Preamble:
                 if 1 < count == len(names) and all(map(is_word, names)):
                     return names
             last = re.split(r"[,;:=\t]", line)[-1].strip(" \"'")
-            if (
-                count == 1
-                and len(last) < len(line)
-                and (lead := standard_name(last)) in STANDARD_LEADS
-            ):
+            if count == 1 and last != line and (lead := standard_name(last)) in STANDARD_LEADS:
                 return [lead]
         return None
 

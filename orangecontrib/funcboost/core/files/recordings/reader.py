@@ -43,6 +43,8 @@ class Recording:
 
     Attributes
     ----------
+    path : Path
+        The file; of a WFDB record, its header.
     signal : ndarray
         The lead `lead` in mV, with NaN in gaps. Empty for an RR list.
     lead : str
@@ -126,9 +128,8 @@ class Recording:
         middle, reach = channel.samples // 2, round(1.5 * channel.rate)
         blocks = [(start, start + BLOCK) for start in range(0, channel.samples, BLOCK)]
         for start, stop in [(max(0, middle - reach), middle + reach), *blocks]:
-            if channel.samples and not is_flat(
-                values := channel.load(start, min(stop, channel.samples))
-            ):
+            stop = min(stop, channel.samples)
+            if channel.samples and not is_flat(values := channel.load(start, stop)):
                 return values
         raise FileError(f"{self.path.name} holds no ECG: the lead {channel.name} is blank.")
 
@@ -144,9 +145,9 @@ class Recording:
         """What turns a channel's values into millivolts."""
         if isinstance(given := self._given_unit, int | float):
             return 1 / given
-        return stated_factor(given or "") or (
-            (stated_factor(channel.unit) or 1) * (self._correction or 1)
-        )
+        if factor := stated_factor(given or ""):
+            return factor
+        return (stated_factor(channel.unit) or 1) * (self._correction or 1)
 
     @cached_property
     def signal(self) -> np.ndarray:
@@ -219,7 +220,17 @@ def open_ecg(
     unit: str | float | None = None,
     marks: Mapping[str, Any] | None = None,
 ) -> Recording:
-    """Like `read_ecg`, but the samples are left in the file until they are asked for."""
+    """Like `read_ecg`, but the samples are left in the file until they are asked for.
+
+    Parameters
+    ----------
+    path, lead, rate, progress, unit, marks
+        As for `read_ecg`.
+
+    Returns
+    -------
+    Recording
+    """
     path = _main_file(Path(path).absolute())
     if isinstance(unit, str) and not stated_factor(unit) or unit == 0:
         raise ValueError(f"The unit must be V, mV, uV or the counts in a millivolt, not {unit!r}.")

@@ -121,12 +121,10 @@ class _TextRecording:
             hinted = not sampled or re.search(RR, self.file.lower())
             # A heading such as `ST interval` or `Tpeak (ms)` tells of another time than RR.
             other = unit or "interval" in self.columns.names[column].lower() or len(self.ranks) > 1
-            if (other and self.ranks[column] > UNTELLING) or not (
-                hinted and looks_like_intervals(values)
-            ):
+            named_otherwise = other and self.ranks[column] > UNTELLING
+            if named_otherwise or not hinted or not looks_like_intervals(values):
                 return None
-        intervals = interval_seconds(values, self.file)
-        return with_gaps(intervals, self.times)
+        return with_gaps(interval_seconds(values, self.file), self.times)
 
     def _is_sampled(self) -> bool:
         """Whether the clock ticks evenly, and not by the values beside it as in a list of beats."""
@@ -135,17 +133,17 @@ class _TextRecording:
         return not any(np.isclose(steps, each, rtol=0.02).mean() > 0.8 for each in sums)
 
     def _channels(self) -> list[Channel]:
-        rate, places = np.nan, None
+        rate, numbering = np.nan, None
         if self.values and self.times is not None:
             known = self.rate or self.stated_rate
-            rate, places = sample_numbers(self.times, self.time_unit, known, self.file)
+            rate, numbering = sample_numbers(self.times, self.time_unit, known, self.file)
         elif self.values:
             rate = _untimed_rate(self.stated_rate, self.rate, self.file)
         channels = []
         for column in self.columns.signals:
             values = self.values.get(column, np.empty(0))
-            if places is not None and len(values):
-                values = _spread(values, places)
+            if numbering is not None and len(values):
+                values = _spread(values, numbering)
             unit, values = _in_unit(values, self.columns.units[column], self.preamble)
             channel = Channel.holding(self.columns.names[column], unit, rate, values)
             channels.append(channel._replace(marked=self.columns.block.role(column) == "lead"))
@@ -181,11 +179,11 @@ def _in_unit(values: np.ndarray, unit: str, preamble: Preamble) -> tuple[str, np
     return unit or preamble.unit(), values
 
 
-def _spread(values: np.ndarray, places: np.ndarray) -> np.ndarray:
-    if places[0] == 0 and places[-1] == len(values) - 1 and places.min() == 0:
+def _spread(values: np.ndarray, numbering: np.ndarray) -> np.ndarray:
+    if numbering[0] == 0 and numbering[-1] == len(values) - 1 and numbering.min() == 0:
         return values
-    signal = np.full(places.max() + 2, np.nan)
-    signal[places] = values
+    signal = np.full(numbering.max() + 2, np.nan)
+    signal[numbering] = values
     return signal[:-1]  # without the rows that have no time
 
 

@@ -25,9 +25,7 @@ class TextColumns:
         self.block, every = block, range(block.width)
         self.names, self.units = zip(*map(_heading, self._headings(), block.units), strict=True)
         free = [column for column in every if not block.role(column)]
-        clocks = [
-            column for column in free if block.width > 1 and is_named(self.names[column], _TIME)
-        ]
+        clocks = [c for c in free if block.width > 1 and is_named(self.names[c], _TIME)]
         clocks = self.marked("time") or sorted(clocks, key=lambda c: not block.holds_numbers(c))
         if not clocks and 0 in free and block.width > 1 and self._runs_on(0):
             clocks = [0]

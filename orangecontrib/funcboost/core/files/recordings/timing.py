@@ -39,9 +39,9 @@ def sample_numbers(
         found = round(found)
     counts = np.where(pause, np.round(steps / step), 1)
     check_length(counts.sum(), f"{file}, with its pauses,")
-    places = np.full(len(times), -1)
-    places[timed] = np.concatenate([[0], counts.cumsum()])
-    return float(found), places
+    numbers = np.full(len(times), -1)
+    numbers[timed] = np.concatenate([[0], counts.cumsum()])
+    return float(found), numbers
 
 
 def _fitting_unit(step: float) -> float:

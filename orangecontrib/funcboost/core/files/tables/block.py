@@ -188,21 +188,21 @@ def _heads(
     rows: list[Row], given: int, start: int, numeric: list[int], width: int
 ) -> tuple[int, list[int]]:
     """Where the data starts, and the unbroken rows of words over its columns."""
+    fewest_cells = 2 if width > 1 else 1  # a lone cell over several columns is a title
 
     def covers(place: int) -> bool:
         row = _fitted(rows[place], width, [])
         if width <= 2 and row and not is_named(row[0], AXIS, ID, ""):  # a setting has two cells too
             return len(row) == width and not any(map(is_value, row))
-        return len(row) > (width > 1) and 2 * sum(any(row[c : c + 1]) for c in numeric) >= len(
-            numeric
-        )
+        filled = sum(any(row[c : c + 1]) for c in numeric)
+        return len(row) >= fewest_cells and 2 * filled >= len(numeric)
 
     def is_sparse(place: int) -> bool:
         cells = [rows[place][c] for c in numeric if c < len(rows[place])]
         return place >= given and not (any(map(is_word, cells)) or is_units(rows[place]))
 
     # Curves with few points may come first, but without a header they pass for titles.
-    above = [row for row in range(start - 1, -1, -1) if len(rows[row]) > (width > 1)]
+    above = [row for row in range(start - 1, -1, -1) if len(rows[row]) >= fewest_cells]
     sparse = list(takewhile(is_sparse, above))
     last = [*above, -1][len(sparse)]
     heads = list(takewhile(covers, range(last, -1, -1)))[::-1]

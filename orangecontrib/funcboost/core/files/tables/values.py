@@ -26,7 +26,7 @@ class BlockValues(NamedTuple):
     notes: list[str]
 
 
-class _Part(NamedTuple):
+class _Rows(NamedTuple):
     """Rows of data, or one row that is none. `fault` is empty if it may stand among the data."""
 
     row: int
@@ -51,7 +51,7 @@ def read_block(
     table, size = block.table, block.table.text.lines
     check_size(size * (len(numbers) + len(texts)), block.file)
     values, words = np.empty((size, len(numbers))), np.empty((size, len(texts)), dtype=object)
-    count, between, notes = 0, list[_Part](), []
+    count, between, notes = 0, list[_Rows](), []
     with reading(table.path), table.text.open() as stream:
         for part in _Parser(block, numbers, texts, keep_gaps).parts(stream):
             filled = len(part.cells) - part.cells.count("")
@@ -62,7 +62,7 @@ def read_block(
             if between and _ends_at(block, between, part.cells):
                 notes.append(_UNREAD.format(between[0].row))
                 later = islice(table.all_rows(), part.row - 1, part.row + 1000)
-                between += [_Part(part.row, row[block.left :]) for row in later]
+                between += [_Rows(part.row, row[block.left :]) for row in later]
                 break
             if not notes and (captions := [line.row for line in between if line.cells]):
                 notes.append(f"Rows that hold no data, such as row {captions[0]}, were left out.")
@@ -78,7 +78,7 @@ def read_block(
     return BlockValues(values[:count], words[:count], below, notes)
 
 
-def _ends_at(block: Block, between: list[_Part], next_data: Row | None) -> bool:
+def _ends_at(block: Block, between: list[_Rows], next_data: Row | None) -> bool:
     """Whether rows that are no data end the block. Raises if they are rather a slip in it."""
     first = block.rows[0]
     if (odd := next((line for line in between if line.fault), None)) is None:
@@ -98,7 +98,7 @@ class _Parser(NamedTuple):
     texts: Sequence[int]
     keep_gaps: bool
 
-    def parts(self, stream: IO[str]) -> Iterator[_Part]:
+    def parts(self, stream: IO[str]) -> Iterator[_Rows]:
         block, separator = self.block, self.block.table.separator
         row, last = block.start, block.marks.rows[1] or block.table.text.lines
         for _ in islice(split(stream, separator), row):
@@ -110,16 +110,15 @@ class _Parser(NamedTuple):
                 quotes += line.count('"')
             rows = split(lines, separator)
             if plain := self._all_at_once(lines):
-                yield _Part(row + 1, trimmed(next(rows)[block.left :]), *plain)
+                yield _Rows(row + 1, trimmed(next(rows)[block.left :]), *plain)
                 row += len(lines)
                 continue
             for raw in rows:
                 row += 1
                 cells = trimmed(raw[block.left : block.marks.columns[1]])
                 blank = not cells and not (self.keep_gaps and len(raw) > 1)
-                yield (
-                    _Part(row, cells) if blank or cells in block.headings else self._one(row, cells)
-                )
+                passed_over = blank or cells in block.headings
+                yield _Rows(row, cells) if passed_over else self._one(row, cells)
 
     def _all_at_once(self, lines: list[str]) -> tuple[np.ndarray, np.ndarray] | None:
         """None unless the lines are nothing but whole rows of ordinary numbers."""
@@ -150,7 +149,7 @@ class _Parser(NamedTuple):
         columns = [self.block.left + column for column in columns]
         return read(lines, kind, delimiter=separator.strip(" ") or None, usecols=columns)
 
-    def _one(self, row: int, cells: Row) -> _Part:
+    def _one(self, row: int, cells: Row) -> _Rows:
         block, table, values, fault = self.block, self.block.table, [], ""
         padded = cells + [""] * (block.width - len(cells))
         try:
@@ -168,7 +167,7 @@ class _Parser(NamedTuple):
         lone = filled == 1 and (block.width > 1 or " " in label)
         remark = label.endswith(":") and filled < min(4, block.width) or label[:1] == "#" and fault
         if (lone or remark) and is_word(label) and (fault or not self.keep_gaps):
-            return _Part(row, cells)
+            return _Rows(row, cells)
         if fault:
-            return _Part(row, cells, fault=fault)
-        return _Part(row, cells, [values], [[padded[column] for column in self.texts]])
+            return _Rows(row, cells, fault=fault)
+        return _Rows(row, cells, [values], [[padded[column] for column in self.texts]])
