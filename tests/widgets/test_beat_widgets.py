@@ -1,8 +1,6 @@
 """Heartbeats and ECG Measurements."""
 
 import pickle
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import edfio
@@ -13,6 +11,7 @@ from Orange.data import DiscreteVariable, Domain, Table
 from Orange.widgets.tests.base import WidgetTest
 from scipy.signal import butter, sosfiltfilt
 from sklearn.metrics import roc_auc_score
+from widget_harness import Harness
 
 from orangecontrib.funcboost.adapters.ecg.features import recording_quality
 from orangecontrib.funcboost.adapters.ecg.heartbeats import heartbeat_table
@@ -36,12 +35,8 @@ BLOCK = "right bundle branch block"
 NOISE = np.random.default_rng(0).normal(0, 0.3, (12, 2500))
 
 
-class Recordings:
-    """Writes recordings into a folder, and opens a widget of the class `KIND`."""
-
-    def setUp(self):
-        self.opened()
-        self.folder = Path(self.enterContext(TemporaryDirectory())).resolve()
+class TwelveLeadHarness(Harness):
+    """Also writes simulated twelve-lead recordings into the folder."""
 
     def write(self, name, signals=None, leads=STANDARD_LEADS, seed=0):
         signals = simulate_twelve_leads(rate=250, seed=seed) if signals is None else signals
@@ -60,24 +55,9 @@ class Recordings:
         (self.folder / "train" / "diagnoses.csv").write_text("\n".join(lines))
         return import_ecg([self.folder / "train"])
 
-    def opened(self, data=None, **settings):
-        self.widget = self.create_widget(self.KIND, stored_settings=settings)
-        if data is not None:
-            self.send_signal(self.widget.Inputs.data, data)
-        self.wait_until_finished(timeout=20_000)
-        return self.widget
 
-    def output(self, name="data"):
-        return self.get_output(getattr(self.widget.Outputs, name), wait=20_000)
-
-    def report(self):
-        self.widget.report_html = ""
-        self.widget.send_report()
-        return self.widget.report_html
-
-
-class TestHeartbeats(Recordings, WidgetTest):
-    KIND = OWHeartbeats
+class TestHeartbeats(TwelveLeadHarness, WidgetTest):
+    WIDGET = OWHeartbeats
 
     def test_all_shared_leads_are_used_and_a_saved_workflow_keeps_its_lead(self):
         path = self.write("a")
@@ -136,8 +116,8 @@ class TestHeartbeats(Recordings, WidgetTest):
         assert self.output() is None and "Import ECG" in str(widget.Error.failed)
 
 
-class TestECGMeasurements(Recordings, WidgetTest):
-    KIND = OWECGMeasurements
+class TestECGMeasurements(TwelveLeadHarness, WidgetTest):
+    WIDGET = OWECGMeasurements
 
     def test_the_columns_are_those_of_the_core_and_each_file_is_analyzed_once(self):
         cohort = self.cohort(4)

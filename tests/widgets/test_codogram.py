@@ -1,6 +1,4 @@
 import pickle
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import edfio
@@ -9,6 +7,7 @@ from Orange.classification import RandomForestLearner
 from Orange.data import Domain, StringVariable, Table
 from Orange.widgets.tests.base import WidgetTest
 from scipy.signal import butter, sosfilt
+from widget_harness import RhythmHarness
 
 from orangecontrib.funcboost.adapters.ecg.codogram import codogram_table
 from orangecontrib.funcboost.adapters.ecg.features import recording_quality
@@ -22,36 +21,8 @@ from orangecontrib.funcboost.core.files.ecg_folder import SIMULATED
 from orangecontrib.funcboost.widgets.owcodogram import OWCodogram
 
 
-class TestCodogram(WidgetTest):
-    def setUp(self):
-        self.opened()
-        self.folder = Path(self.enterContext(TemporaryDirectory())).resolve()
-
-    def write(self, name, seconds=40, rate=128, seed=0, signal=None, folder=None):
-        signal = simulate_ecg("healthy", seconds, rate, seed)[0] if signal is None else signal
-        leads = [edfio.EdfSignal(signal, rate, label=label) for label in ("II", "V1")]
-        edfio.Edf(leads).write((folder or self.folder) / f"{name}.edf")
-
-    def write_noise(self, name="noise"):
-        self.write(name, signal=np.random.default_rng(0).normal(size=128 * 40))
-
-    def write_sheet(self, text, name="diagnoses.csv"):
-        (self.folder / name).write_text(text)
-
-    def opened(self, data=None, **settings):
-        self.widget = self.create_widget(OWCodogram, stored_settings=settings)
-        if data is not None:
-            self.send_signal(self.widget.Inputs.data, data)
-        self.wait_until_finished(timeout=20_000)
-        return self.widget
-
-    def output(self, name="data"):
-        return self.get_output(getattr(self.widget.Outputs, name), wait=20_000)
-
-    def report(self):
-        self.widget.report_html = ""
-        self.widget.send_report()
-        return self.widget.report_html
+class TestCodogram(RhythmHarness, WidgetTest):
+    WIDGET = OWCodogram
 
     def test_rows_hide_the_length_and_the_widget_warns_of_it(self):
         for n in range(8):

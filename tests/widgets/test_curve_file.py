@@ -1,6 +1,5 @@
 import shutil
 import time
-from ast import literal_eval
 from pathlib import Path
 from unittest.mock import patch
 
@@ -8,6 +7,7 @@ import numpy as np
 import pytest
 from AnyQt.QtCore import QItemSelection, QItemSelectionModel
 from Orange.widgets.tests.base import WidgetTest
+from widget_harness import Harness
 
 from orangecontrib.funcboost.adapters.curves.transforms import TransformCurves
 from orangecontrib.funcboost.adapters.learners import KernelNeighborsLearner
@@ -21,25 +21,8 @@ MESSY = Path(__file__).parents[1] / "files" / "messy-curves"
 MARKUP = "<img src=x>"
 
 
-class TestCurveFile(WidgetTest):
-    @pytest.fixture(autouse=True)
-    def fixtures(self, tmp_path):
-        self.folder = tmp_path
-
-    def setUp(self):
-        self.widget = self.create_widget(OWCurveFile)
-        self.wait_until_finished()
-
-    def output(self, widget=None):
-        widget = widget or self.widget
-        return self.get_output(widget.Outputs.data, widget=widget)
-
-    def saved(self):
-        return literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
-
-    def report(self):
-        self.widget.create_report_html()
-        return self.widget.report_html
+class TestCurveFile(Harness, WidgetTest):
+    WIDGET = OWCurveFile
 
     def open(self, text):
         (self.folder / "a.csv").write_text(text, encoding="utf-8")
@@ -89,7 +72,7 @@ class TestCurveFile(WidgetTest):
         assert self.widget.marker.model.index(0, 0).data() == "age"
         self.widget.form.choose("layout", "columns")
         assert self.output().X.shape == (2, 3) and not self.widget.Error.active
-        assert self.output(self.create_widget(OWCurveFile, self.saved())).X.shape == (2, 3)
+        assert self.output(widget=self.create_widget(OWCurveFile, self.saved())).X.shape == (2, 3)
         self.widget.form.choose("layout", None)
         assert self.output() is None
 
@@ -110,7 +93,7 @@ class TestCurveFile(WidgetTest):
         other = self.create_widget(OWCurveFile, reset_default_settings=False)
         other.open([MESSY / "long.csv"])
         other.form.choose("layout", "long")
-        assert len(self.open("1,2,class\n1,2,a\n")) == 1 and len(self.output(other)) == 12
+        assert len(self.open("1,2,class\n1,2,a\n")) == 1 and len(self.output(widget=other)) == 12
         assert self.widget.options == {} and self.widget.paths != other.paths
 
     def test_a_workflow_moves_without_its_data_or_with_it(self):
@@ -122,10 +105,10 @@ class TestCurveFile(WidgetTest):
         ):
             self.widget.workflowEnvChanged("basedir", str(self.folder / "old"), None)
         with patch.object(OWCurveFile, "workflowEnv", lambda _: {"basedir": str(self.folder)}):
-            assert len(self.output(self.create_widget(OWCurveFile, self.saved()))) == 12
+            assert len(self.output(widget=self.create_widget(OWCurveFile, self.saved()))) == 12
         new = (self.folder / "old").rename(self.folder / "new")
         with patch.object(OWCurveFile, "workflowEnv", lambda _: {"basedir": str(new)}):
-            assert len(self.output(self.create_widget(OWCurveFile, self.saved()))) == 12
+            assert len(self.output(widget=self.create_widget(OWCurveFile, self.saved()))) == 12
 
     def test_cancel_leaves_no_stale_output(self):
         def endless(*_, progress, **__):
@@ -153,7 +136,7 @@ class TestCurveFile(WidgetTest):
         self.output()
         self.select(2, 1, 2, 1).mark_role("patient")
         self.output()
-        table = self.output(self.create_widget(OWCurveFile, self.saved()))
+        table = self.output(widget=self.create_widget(OWCurveFile, self.saved()))
         assert table.X.tolist() == [[0.5, 0.5], [1.5, 1.5], [2.5, 4.5], [3.5, 4.5]]
         assert table.domain.class_var.name == "foo" and list(patient_ids(table)) == [*"0011"]
         self.widget.marker.clear_marks()
@@ -186,7 +169,7 @@ class TestCurveFile(WidgetTest):
 
     def test_a_column_of_numbers_that_an_old_workflow_chose_stays_classes(self):
         widget = self.create_widget(OWCurveFile, {"class_column": "fat", "__version__": 1})
-        assert self.output(widget).domain.has_discrete_class
+        assert self.output(widget=widget).domain.has_discrete_class
 
     def test_the_axis_reaches_the_table(self):
         table = self.open("Wavenumber (cm-1),a [%T],b [%T]\n900,1,2\n800,3,1\n700,2,2\n")

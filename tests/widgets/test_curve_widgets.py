@@ -1,5 +1,3 @@
-from ast import literal_eval
-
 import numpy as np
 import pytest
 from AnyQt.QtCore import QPointF, Qt
@@ -7,6 +5,7 @@ from AnyQt.QtTest import QTest
 from Orange.data import DiscreteVariable, Domain, StringVariable, Table
 from Orange.widgets.tests.base import WidgetTest
 from orangewidget.io import SvgFormat
+from widget_harness import Harness
 
 from orangecontrib.funcboost.adapters.tables import Layout, curve_columns
 from orangecontrib.funcboost.core.curves.axis import Axis
@@ -27,35 +26,18 @@ def levels(heights=(*range(11), 100), classes=None):
     )
 
 
-class Common(WidgetTest):
-    __test__ = False
-
+class CurveHarness(Harness):
     @pytest.fixture(autouse=True)
-    def fixtures(self, tmp_path, curve_table):
-        self.folder, self.curve_table = tmp_path, curve_table
-
-    def setUp(self):
-        self.widget = self.create_widget(self.WIDGET)
-        self.wait_until_finished()
-
-    def output(self, widget=None):
-        widget = widget or self.widget
-        return self.get_output(widget.Outputs.data, widget=widget)
-
-    def saved(self):
-        return literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
-
-    def report(self):
-        self.widget.create_report_html()
-        return self.widget.report_html
+    def fixtures(self, curve_table):
+        self.curve_table = curve_table
 
     def give(self, table):
         self.send_signal(self.widget.Inputs.data, table)
         return self.output()
 
 
-class TestCurvePlot(Common):
-    __test__, WIDGET = True, OWCurvePlot
+class TestCurvePlot(CurveHarness, WidgetTest):
+    WIDGET = OWCurvePlot
 
     def selected(self):
         table = self.get_output(self.widget.Outputs.selected)
@@ -180,8 +162,8 @@ class TestCurvePlot(Common):
         assert self.give(None) is None and self.widget.caption.text() == "No curves."
 
 
-class TestTransformCurves(Common):
-    __test__, WIDGET = True, OWTransformCurves
+class TestTransformCurves(CurveHarness, WidgetTest):
+    WIDGET = OWTransformCurves
 
     def test_the_preprocessor_does_what_the_data_shows(self):
         table = self.curve_table(channels=["I", "II"])

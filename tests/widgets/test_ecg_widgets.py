@@ -1,7 +1,4 @@
 import shutil
-from ast import literal_eval
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import edfio
@@ -10,6 +7,7 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtTest import QTest
 from Orange.widgets.tests.base import WidgetTest
 from Orange.widgets.tests.utils import simulate
+from widget_harness import RhythmHarness
 
 from orangecontrib.funcboost.adapters.ecg.reading import read_beats, sources
 from orangecontrib.funcboost.adapters.ecg.tables import texts
@@ -19,42 +17,8 @@ from orangecontrib.funcboost.core.files.ecg_folder import SIMULATED
 from orangecontrib.funcboost.widgets.owimportecg import OWImportECG
 
 
-class Recordings:
-    """Writes recordings into a folder, and opens a widget of the class `KIND`."""
-
-    def setUp(self):
-        self.opened()
-        self.folder = Path(self.enterContext(TemporaryDirectory())).resolve()
-
-    def write(self, name, seconds=40, rate=128, seed=0, signal=None, folder=None):
-        signal = simulate_ecg("healthy", seconds, rate, seed)[0] if signal is None else signal
-        leads = [edfio.EdfSignal(signal, rate, label=label) for label in ("II", "V1")]
-        edfio.Edf(leads).write((folder or self.folder) / f"{name}.edf")
-
-    def write_noise(self, name="noise"):
-        self.write(name, signal=np.random.default_rng(0).normal(size=128 * 40))
-
-    def write_sheet(self, text, name="diagnoses.csv"):
-        (self.folder / name).write_text(text)
-
-    def opened(self, data=None, **settings):
-        self.widget = self.create_widget(self.KIND, stored_settings=settings)
-        if data is not None:
-            self.send_signal(self.widget.Inputs.data, data)
-        self.wait_until_finished(timeout=20_000)
-        return self.widget
-
-    def output(self, name="data"):
-        return self.get_output(getattr(self.widget.Outputs, name), wait=20_000)
-
-    def report(self):
-        self.widget.report_html = ""
-        self.widget.send_report()
-        return self.widget.report_html
-
-
-class TestImportECG(Recordings, WidgetTest):
-    KIND = OWImportECG
+class TestImportECG(RhythmHarness, WidgetTest):
+    WIDGET = OWImportECG
 
     def test_opens_on_the_simulated_cohort(self):
         assert "simulated" in self.opened().source_label.text()
@@ -118,10 +82,6 @@ class TestImportECG(Recordings, WidgetTest):
         shutil.rmtree(self.folder / "b")
         widget.reload()
         assert self.output() is None and "not found" in str(widget.Error.failed)
-
-    def saved(self):
-        """The settings as a workflow keeps them."""
-        return literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
 
     def test_asks_which_column_holds_the_diagnoses_and_shows_what_it_took(self):
         for seed, name in enumerate("abc"):
