@@ -13,9 +13,9 @@ from scipy.special import softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from orangecontrib.funcboost.core import DepthClassifier, DistanceDiscriminant, KernelNeighbors
-from orangecontrib.funcboost.core.curves.depth import band_depth
+from orangecontrib.funcboost.core.curves.depth import depth_within
 from orangecontrib.funcboost.core.curves.distances import squared_distances
-from orangecontrib.funcboost.core.curves.grid import derivative
+from orangecontrib.funcboost.core.curves.grid import derivative, trapezoid_weights
 from orangecontrib.funcboost.core.curves.simulate import brownian_bridges
 from orangecontrib.funcboost.core.curves.views import CurveSample, Units, View, random_view
 from orangecontrib.funcboost.core.files.samples import read_sample
@@ -52,10 +52,7 @@ def depth_by_definition(curve, reference, grid, order):
 def test_depth_with_ties(curves, order):
     grid = GRID[: curves.shape[1]]
     slow = [depth_by_definition(curve, curves, grid, order) for curve in curves]
-    assert_allclose(band_depth(curves, grid, order=order), slow)
-    others = np.vstack([curves[::-1, ::-1], curves + 0.5])
-    slow = [depth_by_definition(curve, curves, grid, order) for curve in others]
-    assert_allclose(band_depth(others, grid, curves, order), slow, atol=1e-12)
+    assert_allclose(depth_within(curves.T, trapezoid_weights(grid), order), slow)
 
 
 @pytest.mark.parametrize("curves", [X, X.round()], ids=["distinct", "tied"])

@@ -5,31 +5,13 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import comb
 
-from .grid import bridge_gaps, trapezoid_weights
-
-
-def band_depth(
-    curves: np.ndarray, grid: np.ndarray, reference: np.ndarray | None = None, order: int = 2
-) -> np.ndarray:
-    """How central each curve lies among `reference` (by default, among `curves`).
-
-    It is the share of the axis where the curve is inside the band of j reference curves, averaged
-    over all such bands and summed over j = 2..order. Channels are averaged.
-    """
-    points = bridge_gaps(curves, grid).reshape(len(curves), -1).T
-    weights = np.resize(trapezoid_weights(grid), len(points))
-    if reference is None:
-        return depth_within(points, weights, order)
-    ranked = np.sort(bridge_gaps(reference, grid).reshape(len(reference), -1).T)
-    pairs = list(zip(ranked, points, strict=True))
-    below = np.array([column.searchsorted(values, "left") for column, values in pairs])
-    not_above = np.array([column.searchsorted(values, "right") for column, values in pairs])
-    shares = _band_shares(below, len(reference) - not_above, len(reference), order)
-    return weights @ shares / weights.sum()
-
 
 def depth_within(points: np.ndarray, weights: np.ndarray, order: int) -> np.ndarray:
-    """The depth of each column of `points` among all the columns."""
+    """How central each column of `points` lies among all the columns.
+
+    It is the share of the axis, by `weights`, where the curve is inside the band of j curves,
+    averaged over all such bands and summed over j = 2..order.
+    """
     count = points.shape[1]
     ranking = points.argsort()
     ranked = np.sort(points)

@@ -42,9 +42,7 @@ def codogram(beats: Beats, alphabet: str | None = None) -> str:
 
 def letters(beats: Beats, alphabet: str) -> np.ndarray:
     """The letter (one byte) of each beat from the second to the last but one; blank at a gap."""
-    intervals = np.diff(beats.times)
-    intervals = np.where(getattr(beats, "linked", True), intervals, np.nan)
-    longer = np.diff(np.log(intervals))
+    longer = np.diff(np.log(beats.intervals))
     if alphabet == INTERVALS_ONLY:
         codes = INTERVAL_STEPS.searchsorted(longer + TIE)
         known = np.isfinite(longer)

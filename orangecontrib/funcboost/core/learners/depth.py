@@ -43,7 +43,7 @@ def _class_scores(weights: np.ndarray, distances: np.ndarray, counted: np.ndarra
     return -means.reshape(*weights.shape[:-1], distances.shape[1]).astype(float)
 
 
-def _times(depths: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _weighted_depths(depths: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Depth times weight, scaled within each class to fit single precision."""
     product = depths * weights[..., None, :]
     return (product / (product.max(axis=-1, keepdims=True) + 1e-300)).astype(np.float32)
@@ -115,7 +115,7 @@ class DepthClassifier(SearchingLearner):
         distances = _counted_distances(leave_out(squared, rule.patients, rule.patients))
 
         def fit(weights: np.ndarray) -> RoundRules:
-            by_class = _times(rule.weights, weights)
+            by_class = _weighted_depths(rule.weights, weights)
             scores = _class_scores(by_class, *distances)
             return RoundRules(scores, lambda run: rule.weighted(by_class[run]))
 
@@ -129,7 +129,7 @@ class DepthClassifier(SearchingLearner):
         probes: LabelledRows,
     ) -> tuple[Rule, np.ndarray]:
         rule = self._rule(sample, views, labelled)
-        rule = rule.weighted(_times(rule.weights, labelled.weights))
+        rule = rule.weighted(_weighted_depths(rule.weights, labelled.weights))
         scores = _relative(rule.training_scores(sample, probes))
         rule.sharpness = fit_calibration(scores, probes.codes, probes.weights, intercepts=False)[0]
         return rule, softmax(rule.sharpness * scores, axis=-2)

@@ -54,8 +54,5 @@ class SearchingLearner(RuleLearner):
 
 
 def brier(probabilities: np.ndarray, labelled: LabelledRows) -> np.ndarray:
-    return (
-        ((probabilities - labelled.members) ** 2).sum(axis=-2)
-        @ labelled.weights
-        / labelled.weights.sum()
-    )
+    squared_errors = ((probabilities - labelled.members) ** 2).sum(axis=-2)
+    return squared_errors @ labelled.weights / labelled.weights.sum()

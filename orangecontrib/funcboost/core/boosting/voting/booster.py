@@ -103,7 +103,7 @@ class VotingBooster(CurveClassifier, Booster):
             chosen, predicted = search.best(weights)
             wrong = (predicted != labelled.codes) & (weights > 0)
             voting = self._voting_weights(given[going], weights)
-            votes = self._vote_scale() * _alpha(wrong, voting, classes[going])
+            votes = self._vote_scale() * _vote_weights(wrong, voting, classes[going])
             for place, number in enumerate(going):
                 run, (views, rules) = runs[number], chosen[place]
                 run.failures = 0 if votes[place] > 1e-9 else run.failures + 1
@@ -129,12 +129,10 @@ class VotingBooster(CurveClassifier, Booster):
         if len(folds) != 1 or not _can_spare(labelled, folds[0].held):
             runs.append(Run(np.zeros(len(labelled), dtype=bool)))
         self._boost(runs, sample, labelled, progress)
-        alone = [
-            winners(
-                self._unboosted(sample, labelled[~run.held]).scores(sample, labelled.rows[run.held])
-            )
-            for run in folds
-        ]
+        alone = []
+        for run in folds:
+            rule = self._unboosted(sample, labelled[~run.held])
+            alone.append(winners(rule.scores(sample, labelled.rows[run.held])))
         final = runs[-1]
         self.rules_, self.votes_ = final.rules, np.array(final.votes)
         self.history_, self.sharpness_ = judge(final, folds, alone, labelled, self.n_rounds)
@@ -182,7 +180,7 @@ class VotingBooster(CurveClassifier, Booster):
         return self.history_.summary()
 
 
-def _alpha(wrong: np.ndarray, weights: np.ndarray, classes: np.ndarray) -> np.ndarray:
+def _vote_weights(wrong: np.ndarray, weights: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """Each run's log odds of being right, relative to chance. No error counts as half a curve."""
     error = (wrong * weights).sum(axis=1) / weights.sum(axis=1)
     error = np.where(error > 0, error, 0.5 / np.count_nonzero(weights, axis=1))

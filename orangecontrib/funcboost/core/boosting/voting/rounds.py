@@ -60,7 +60,7 @@ def judge(
     errors = mistakes @ held.weights / held.weights.sum()
     # Only doublings compete: neighboring rounds differ by luck alone.
     candidates = [0, *sorted({count >> halvings for halvings in range(4)} - {0})]
-    kept = candidates[choose(1.0 * mistakes[candidates], held.weights, held.patients)]
+    kept = candidates[choose(mistakes[candidates].astype(float), held.weights, held.patients)]
     if kept == 0:
         reason = "The learner alone did better on held-out curves, so it is used as it is."
     elif kept < count:
