@@ -215,7 +215,7 @@ class EstimatorLearner(Stored, Learner):
         unlabelled = np.isnan(data.Y.reshape(len(data), len(data.domain.class_vars))).all(axis=1)
         if unlabelled.all():
             raise ValueError("There are no rows with a class to learn from.")
-        if unlabelled.any():
+        if unlabelled.any() and not self._passes_unlabelled(data.domain):
             data = data[~unlabelled]
         domain = data.domain
         patient = patient_column(data)
@@ -223,6 +223,10 @@ class EstimatorLearner(Stored, Learner):
             features = [var for var in domain.attributes if var is not patient]
             data = data.transform(Domain(features, domain.class_vars, (*domain.metas, patient)))
         return super().preprocess(data, progress_callback)
+
+    def _passes_unlabelled(self, domain: Domain) -> bool:
+        """Whether the estimator leaves such rows out itself, which spares a copy of the table."""
+        return False
 
     def fit_storage(self, data: Table, progress: Progress = no_progress) -> Any:
         raise NotImplementedError

@@ -1,9 +1,12 @@
 """The classifiers of curves as Orange learners."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from threading import RLock
 from typing import Any
 
+import numpy as np
 from Orange.classification.base_classification import LearnerClassification
 from Orange.data import Domain, Table, Variable
 from Orange.regression.base_regression import LearnerRegression
@@ -23,6 +26,19 @@ from .patients import find_patient
 from .tables import Layout, is_measurement, listed
 
 LEFT_OUT = "These columns are no part of the curve and were left out: {}."
+# So that a laptop's memory suffices, larger fits use single precision and wait for each other.
+MANY_VALUES = 15_000_000
+_large_fit = RLock()
+
+
+@contextmanager
+def _alone(progress: Progress) -> Iterator[None]:
+    while not _large_fit.acquire(timeout=0.1):
+        progress(0)  # which may cancel the wait
+    try:
+        yield
+    finally:
+        _large_fit.release()
 
 
 class BaseCurveLearner(EstimatorLearner):
@@ -39,7 +55,11 @@ class BaseCurveLearner(EstimatorLearner):
         if extra:
             arguments["extra"] = as_indicators(extra_values(data, extra), extra)
         estimator = self.make_estimator(grid=layout.grid)
-        estimator.fit(curves, **arguments, progress=progress)
+        if curves.size < MANY_VALUES:
+            estimator.fit(curves, **arguments, progress=progress)
+        else:
+            with _alone(progress):
+                estimator.fit(curves.astype(np.float32), **arguments, progress=progress)
         model = self.__returns__(estimator, layout, data.domain.class_vars, extra)
         model.keep_probes(curves)
         if model.left_out:
@@ -241,6 +261,9 @@ class FunctionalLogitBoostLearner(AdditiveLearner, CurveLearner):
     supports_multiclass = True
 
     VERSION = 2
+
+    def _passes_unlabelled(self, domain: Domain) -> bool:
+        return domain.class_var is None and not self.preprocessors
 
     @classmethod
     def upgrade(cls, state: dict[str, Any], version: int) -> dict[str, Any]:

@@ -185,7 +185,9 @@ class CurveEstimator(Stored, CurveInputMixin, BaseEstimator):
     def _with_every_channel(self, curves: np.ndarray) -> np.ndarray:
         """An empty channel, such as a lead that fell off, takes the training curves' mean."""
         empty = np.isnan(curves[..., :1])
-        return np.where(empty, self.mean_curve_, curves) if empty.any() else curves
+        if not empty.any():
+            return curves
+        return np.where(empty, np.asarray(self.mean_curve_, dtype=curves.dtype), curves)
 
 
 def _mean_curve(curves: np.ndarray) -> np.ndarray:

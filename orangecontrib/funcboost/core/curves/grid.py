@@ -32,10 +32,11 @@ def trapezoid_weights(grid: np.ndarray) -> np.ndarray:
 def bridge_gaps(values: np.ndarray, grid: np.ndarray) -> np.ndarray:
     """Join each curve across its NaNs by straight lines, level at the ends. Empty curves stay."""
     gaps = np.isnan(values)
-    if not gaps.any():
+    broken = np.atleast_1d(gaps.any(-1) & ~gaps.all(-1))
+    if not broken.any():
         return values
-    bridged = values.astype(float)
-    for index in zip(*np.nonzero(np.atleast_1d(gaps.any(-1) & ~gaps.all(-1))), strict=True):
+    bridged = values.copy()
+    for index in zip(*np.nonzero(broken), strict=True):
         curve = np.atleast_2d(bridged)[index]
         gap = np.isnan(curve)
         curve[gap] = np.interp(grid[gap], grid[~gap], curve[~gap])
