@@ -2,11 +2,10 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from threading import RLock
 from typing import Any
 
-import numpy as np
 from Orange.classification.base_classification import LearnerClassification
 from Orange.data import Domain, Table, Variable
 from Orange.regression.base_regression import LearnerRegression
@@ -15,6 +14,7 @@ from ..core.boosting.additive.l2boost import L2Boost
 from ..core.boosting.additive.logitboost import LogitBoost
 from ..core.boosting.voting.adaboost import AdaBoost
 from ..core.boosting.voting.neighbor import NeighborBoost
+from ..core.curves.views import MANY_VALUES
 from ..core.inputs import Progress, no_progress
 from ..core.learners.depth import DepthClassifier
 from ..core.learners.discriminant import DistanceDiscriminant
@@ -26,9 +26,7 @@ from .patients import find_patient
 from .tables import Layout, is_measurement, listed
 
 LEFT_OUT = "These columns are no part of the curve and were left out: {}."
-# So that a laptop's memory suffices, larger fits use single precision and wait for each other.
-MANY_VALUES = 15_000_000
-_large_fit = RLock()
+_large_fit = RLock()  # two at once, as in a learner and in Diagnostic Test, would fill a laptop
 
 
 @contextmanager
@@ -55,11 +53,8 @@ class BaseCurveLearner(EstimatorLearner):
         if extra:
             arguments["extra"] = as_indicators(extra_values(data, extra), extra)
         estimator = self.make_estimator(grid=layout.grid)
-        if curves.size < MANY_VALUES:
+        with _alone(progress) if curves.size > MANY_VALUES else nullcontext():
             estimator.fit(curves, **arguments, progress=progress)
-        else:
-            with _alone(progress):
-                estimator.fit(curves.astype(np.float32), **arguments, progress=progress)
         model = self.__returns__(estimator, layout, data.domain.class_vars, extra)
         model.keep_probes(curves)
         if model.left_out:

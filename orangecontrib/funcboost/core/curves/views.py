@@ -17,6 +17,8 @@ Rows = np.ndarray | slice
 QUANTUM = 2.0**-30
 # Derivatives are steep where grid points nearly coincide, and their squares must fit in float32.
 STEEPEST = 1e13
+# A sample of more values than this saves memory: it is in single precision, and keeps fewer sums.
+MANY_VALUES = 15_000_000
 # A random view's derivative, and whether it is centred. A centred window tells much the same as
 # the next derivative, with less noise.
 KINDS = [(0, False), (0, True), (0, True), (1, False), (1, True), (2, False)]
@@ -59,9 +61,10 @@ class Units(Stored):
         return cls(level, np.array(spread)[:, None])
 
     def standardize(self, curves: np.ndarray) -> np.ndarray:
-        standard = curves - self.level.astype(curves.dtype)
+        precision = np.float32 if curves.size > MANY_VALUES else curves.dtype
+        standard = np.subtract(curves, self.level, out=np.empty(curves.shape, precision))
         with np.errstate(over="ignore"):
-            standard /= self.spread.astype(curves.dtype)
+            standard /= self.spread
         return standard.clip(-1e6, 1e6, out=standard)  # squares must fit in float32
 
 
@@ -91,6 +94,8 @@ class CurveSample:
             np.rint(terms.T, out=integral[1:])
             for above, row in zip(integral, integral[1:], strict=False):
                 row += above  # several times faster than cumsum along this axis
+            if self.curves.size > MANY_VALUES and len(self._integrals) >= 3:
+                del self._integrals[next(iter(self._integrals))]
             self._integrals[channel, order] = integral
         return self._integrals[channel, order]
 
