@@ -9,7 +9,7 @@ from AnyQt.QtWidgets import QFileDialog, QFormLayout, QTabWidget
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Msg, Output
+from Orange.widgets.widget import Msg, Output, OWWidget
 
 from ..adapters.curves.files import curves_to_table
 from ..adapters.curves.groups import CurveGroups
@@ -84,7 +84,7 @@ class OWCurveFile(BackgroundWidget):
     class Warning(BackgroundWidget.Warning):
         notes = Msg("{}")
 
-    class Information(BackgroundWidget.Information):
+    class Information(OWWidget.Information):
         several_rows = Msg(SEVERAL_ROWS.format("patients or samples"))
 
     settings_version = 2

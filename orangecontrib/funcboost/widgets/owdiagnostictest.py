@@ -171,7 +171,7 @@ class OWDiagnosticTest(BackgroundWidget):
             self.tabs.bars[title].addStretch()
 
     def sizeHint(self) -> QSize:
-        return QSize(798, 620)
+        return QSize(900, 620)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:

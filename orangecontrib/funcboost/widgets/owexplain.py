@@ -261,6 +261,7 @@ class _List(QTableView):
         self.setHorizontalHeader(HeaderView(Qt.Horizontal))  # Qt's own visits every selected row
         self.setModel(_ListModel(parent=self))
         self.setSelectionBehavior(QTableView.SelectRows)
+        self.setTextElideMode(Qt.ElideMiddle)  # ids often differ only at their ends
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().lineSpacing() + 6)
         self.horizontalHeader().setStretchLastSection(True)
@@ -272,7 +273,7 @@ class _List(QTableView):
         parent.layout().addWidget(self)
 
     def sizeHint(self) -> QSize:
-        return QSize(420, 170)
+        return QSize(450, 170)
 
     def show_rows(self, headings: list[str], rows: Sequence[Sequence[str]]) -> None:
         self.headings = headings

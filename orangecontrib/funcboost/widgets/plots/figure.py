@@ -3,7 +3,7 @@
 from base64 import b64encode
 from collections.abc import Callable
 from io import BytesIO
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from AnyQt.QtCore import QEvent
 from AnyQt.QtGui import QPalette
@@ -18,12 +18,12 @@ Inches = tuple[float, float]
 
 
 def _paint(
-    figure: "Figure", painter: Painter, ink: str, paper: str, points: int, legend: str
+    figure: "Figure", painter: Painter, ink: str, paper: str, points: int, legend: Any
 ) -> None:
     from matplotlib import rc_context
 
     inked = ["text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"]
-    style = {"font.size": points, "axes.titlesize": points + 1, "axes.facecolor": paper}
+    style: Any = {"font.size": points, "axes.titlesize": points + 1, "axes.facecolor": paper}
     figure.set_facecolor(paper)
     with rc_context(style | dict.fromkeys(inked, ink)):
         axes = figure.add_subplot()
@@ -31,7 +31,7 @@ def _paint(
         for each in (axes, *axes.child_axes):  # ticks are made later, outside this context
             each.tick_params(colors=ink, labelsize=points)
         axes.spines[["top", "right"]].set_visible(False)
-        figure.legend(loc=f"outside {legend}", frameon=False)
+        figure.legend(loc=legend, frameon=False)
 
 
 def save_figure(painter: Painter, size: Inches, target: str | BinaryIO, kind: str) -> None:
@@ -40,7 +40,7 @@ def save_figure(painter: Painter, size: Inches, target: str | BinaryIO, kind: st
     from matplotlib.figure import Figure
 
     figure = Figure(size, layout="constrained")
-    _paint(figure, painter, "black", "white", 8, "lower center")
+    _paint(figure, painter, "black", "white", 8, "outside lower center")
     figure.draw_without_rendering()  # the layout of square axes takes two rounds to settle
     with rc_context({"pdf.fonttype": 42}):  # journals refuse the default, Type 3 fonts
         figure.savefig(target, format=kind, dpi=300)
@@ -84,6 +84,6 @@ class FigureView(QScrollArea):
         canvas.figure.set_facecolor(paper)
         canvas.setMinimumHeight(self._least_height)
         if self._painter is not None:
-            legend = "upper center" if self._least_height else "right center"
+            legend = "outside upper center" if self._least_height else "outside right center"
             _paint(canvas.figure, self._painter, ink, paper, 9, legend)
         canvas.draw_idle()

@@ -36,6 +36,14 @@ class FigureTopic(NamedTuple):
                 yield name, look | {"ls": _DASHES[index % 4], "marker": _MARKERS[index % 5]}
 
 
+def _line(look: dict[str, Any]) -> dict[str, Any]:
+    return look | {"marker": ""}
+
+
+def _dots(look: dict[str, Any]) -> dict[str, Any]:
+    return look | {"ls": ""}
+
+
 def _short(name: str) -> str:
     """Fit for a label: Matplotlib reads text between dollar signs as a formula."""
     cut = name if len(name) <= 36 else name[:35] + "…"
@@ -56,7 +64,7 @@ def draw_roc(axes: "Axes", subject: FigureTopic) -> None:
     for name, look in subject.learners(disease):
         (scores, ill, patients), found = study.cases(name, disease), study.findings(name)[disease]
         label = f"{_short(name)}: AUC {_estimate(found.auc)}"
-        axes.plot(*roc_curve(ill, scores)[:2], label=label, **look | {"marker": ""})
+        axes.plot(*roc_curve(ill, scores)[:2], label=label, **_line(look))
         point = 1 - found.specificity.value, found.sensitivity.value
         label = ""
         if name == subject.learner:
@@ -64,7 +72,7 @@ def draw_roc(axes: "Axes", subject: FigureTopic) -> None:
             axes.fill_between(*band, color=look["color"], alpha=0.18, lw=0, label="95% band")
             likeliest = study.outcomes[name].rule.calls_likeliest
             label = "Likeliest class" if likeliest else f"Threshold {significant(found.threshold)}"
-        axes.plot(*point, label=label, zorder=3, **look | {"ls": ""})
+        axes.plot(*point, label=label, zorder=3, **_dots(look))
     _square(axes, "1 − specificity", "Sensitivity", study.cohort.names[disease])
 
 
@@ -86,7 +94,7 @@ def draw_decision_curve(axes: "Axes", subject: FigureTopic) -> None:
     for name, look in subject.learners(disease):
         scores, ill, _ = study.cases(name, disease)
         benefit = net_benefit(scores, ill, risks)
-        axes.plot(risks, benefit, label=_short(name), **look | {"marker": ""})
+        axes.plot(risks, benefit, label=_short(name), **_line(look))
     everyone = net_benefit(np.ones(len(ill)), ill, risks)
     axes.plot(risks, everyone, color=GREY, lw=1, ls="--", label="Act on all")
     axes.axhline(0, color=GREY, lw=1, label="Act on none")
@@ -105,7 +113,7 @@ def draw_forest(axes: "Axes", subject: FigureTopic) -> None:
         places = np.array([place for place, each in enumerate(diseases) if each in found], int)
         value, low, high = np.reshape([[*found[diseases[p]].auc] for p in places], (-1, 3)).T
         axes.hlines(places + shift, low, high, color=look["color"], lw=1.2)
-        axes.plot(value, places + shift, label=_short(name), ms=4, **look | {"ls": ""})
+        axes.plot(value, places + shift, label=_short(name), ms=4, **_dots(look))
         lowest = low.min(initial=lowest)
     own = study.findings(subject.learner)
     titles = [
@@ -145,7 +153,7 @@ def draw_errors(axes: "Axes", subject: FigureTopic) -> None:
     for name, look in subject.learners():
         predicted = study.predictions(name)[:, 0]
         errors = predicted - study.cohort.y
-        axes.plot(predicted, errors, label=_short(name), ms=3, alpha=0.7, **look | {"ls": ""})
+        axes.plot(predicted, errors, label=_short(name), ms=3, alpha=0.7, **_dots(look))
     axes.axhline(0, color=GREY, lw=0.8, ls=":")
     title = _short(study.cohort.data.domain.class_var.name)
     axes.set(xlabel="Predicted", ylabel="Predicted less measured", title=title)

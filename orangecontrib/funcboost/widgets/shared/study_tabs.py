@@ -1,9 +1,9 @@
 """The results of Diagnostic Test: the short table in front, and the rest behind tabs."""
 
 from collections.abc import Iterator
-from functools import partial
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 from AnyQt.QtGui import QImage
 from AnyQt.QtWidgets import (
@@ -52,7 +52,7 @@ class StudyTabs(QTabWidget):
     def show_report(self, report: DiagnosticReport | None) -> None:
         self.report = report
         for name, view in self.sheets.items():
-            view.show_sheet(report and getattr(report, name))
+            view.show_sheet(getattr(report, name) if report else None)
         if report is not None:
             chosen = self.plot_choice.currentText()
             self.plot_choice.clear()
@@ -62,13 +62,14 @@ class StudyTabs(QTabWidget):
 
     def _subject(self) -> FigureTopic:
         assert self.report is not None
-        study, learner, disease = self.report.study, self.report.learner, self.report.disease
+        study: Any = self.report.study  # one of diagnoses wherever there is a disease
+        learner, disease = self.report.learner, self.report.disease
         diseases = [] if disease is None else list(study.findings(learner))
         return FigureTopic(study, learner, disease or 0, diseases)
 
     def _drawing(self, kind: str, subject: FigureTopic) -> tuple[Painter, Inches]:
-        painter = partial(DRAWINGS[type(subject.study)][kind], subject=subject)
-        return painter, size_in_inches(kind, subject)
+        draw = DRAWINGS[type(subject.study)][kind]
+        return lambda axes: draw(axes, subject), size_in_inches(kind, subject)
 
     def _current(self) -> tuple[Painter, Inches]:
         return self._drawing(self.plot_choice.currentText(), self._subject())
