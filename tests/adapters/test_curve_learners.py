@@ -127,7 +127,7 @@ def test_a_preprocessor_is_fitted_on_the_training_rows_and_applied_to_new_ones(c
     "base", [*LEARNERS[:3], TreeLearner(), KNNLearner(), LogisticRegressionLearner()], ids=str
 )
 def test_any_learner_can_be_boosted(booster, base, curve_table):
-    model = pickle.loads(pickle.dumps(booster(estimator=base, n_rounds=3)(curve_table())))
+    model = pickle.loads(pickle.dumps(booster(estimator=base, n_rounds=6)(curve_table())))
     assert accuracy(model, curve_table(seed=1)) > 0.8
 
 

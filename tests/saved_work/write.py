@@ -12,12 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from orangecontrib.funcboost import tutorials
+from orangecontrib.funcboost.widgets.shared.additive import AdditiveWidget
 from orangecontrib.funcboost.widgets.shared.curve_learner import BaseBoosterWidget
 from orangecontrib.funcboost.workflows import open_workflow
 
 HERE = Path(__file__).parent / version("Orange3-FuncBoost")
 ROWS = 12  # the least certain, whose probabilities show a change best
-ROUNDS = 10  # keeps the boosters' files small
+ROUNDS, VIEWS = 10, 2  # keep the boosters' files small
 
 
 def is_ours(node):
@@ -66,6 +67,8 @@ def main():
             for widget in workflow.widgets:
                 if isinstance(widget, BaseBoosterWidget):
                     widget.form.set_value("n_rounds", ROUNDS)
+                if isinstance(widget, AdditiveWidget):
+                    widget.form.set_value("n_views", VIEWS)
             workflow.wait()
             assert not workflow.errors(), workflow.errors()
             if not scheme.nodes:

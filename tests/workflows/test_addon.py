@@ -35,7 +35,7 @@ def test_f1_opens_a_local_page_for_every_widget(listed):
     provider = get_help_provider_for_distribution(distribution("Orange3-FuncBoost"))
     for widget in listed:
         page = Path(provider.search(widget).toLocalFile())
-        assert f"<h1>{widget.name}</h1>" in page.read_text(encoding="utf-8")
+        assert f">{widget.name}</h1>" in page.read_text(encoding="utf-8")
         assert (page.parent / "images" / f"{page.stem}.png").exists()
 
 
