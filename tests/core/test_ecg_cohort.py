@@ -200,6 +200,8 @@ def test_ticking_and_merging(folder):
     assert [(each["diagnoses"], each["count"]) for each in left_out(table)] == [(["MI"], 2)]
     table = cohort_table(cohort, Selection(unticked=["MI"], keep_others=True))
     assert texts(table, "diagnosis") == ["AF", "AFL", "other", "healthy", "other"]
+    table = cohort_table(cohort, Selection(unticked=["MI", "healthy"], keep_others=True))
+    assert texts(table, "diagnosis") == ["AF", "AFL", "other", "healthy", "other"]
 
 
 def test_who_was_left_out_is_counted_without_their_names(folder, tmp_path):

@@ -79,8 +79,9 @@ class TestExplainCurves(WidgetTest):
         *terms, total = (float(row[2]) for row in self.widget.stretch_list.table()[1:])
         return sum(terms) == pytest.approx(total, abs=0.005 * np.abs([*terms, total]).sum())
 
-    def test_shuffled_labels_get_no_bands_and_held_out_predictions(self):
-        data = Table.from_numpy(DATA.domain, DATA.X, np.random.default_rng(0).permutation(DATA.Y))
+    def test_unrelated_labels_get_no_bands_and_held_out_predictions(self):
+        # Half of each true class gets each label. The benchmark measures how often chance misleads.
+        data = Table.from_numpy(DATA.domain, DATA.X, 1 + np.arange(80) // 2 % 2)
         model = FunctionalLogitBoostLearner()(data)
         for each in model, pickle.loads(pickle.dumps(model)):
             assert not len(self.explain(each, data))

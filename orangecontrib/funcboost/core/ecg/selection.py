@@ -11,7 +11,7 @@ from . import columns as names
 from .columns import Column
 from .statements import Statements
 
-OTHER = "other"
+OTHER, HEALTHY = "other", "healthy"
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,8 @@ class Selection:
     renamed : mapping
         New names. Diagnoses that get the same name are merged.
     keep_others : bool
-        Whether a recording whose diseases are all unticked stays, as "other", or is left out.
+        Whether a recording whose diseases are all unticked stays, as "other", or is left out. The
+        healthy then stay too.
     """
 
     level: str = "superclasses"
@@ -65,7 +66,9 @@ class Labeller:
         dropped = self.renamed([name for name in listed if name in self._unticked])
         if all(map(is_healthy, chosen)) and not all(map(is_healthy, dropped)):
             return (OTHER,) if self.selection.keep_others else None
-        return None if dropped and not chosen else chosen
+        if dropped and not chosen:  # only health itself is unticked
+            return (HEALTHY,) if self.selection.keep_others else None
+        return chosen
 
     def targets(self, records: Sequence[Record]) -> list[Column]:
         """One class, or where some recording has several diagnoses, a yes/no column a disease."""
@@ -87,7 +90,7 @@ class Labeller:
         return [
             Column(names.free_name(name), values[:, place[name]], ("no", "yes"))
             for name in known
-            if self._groups is not None or not is_healthy(name)
+            if name != HEALTHY and (self._groups is not None or not is_healthy(name))
         ]
 
 
