@@ -40,10 +40,10 @@ screenshots: $(VENV)/installed
 fixtures: $(VENV)/installed
 	$(BIN)/python tests/saved_work/write.py
 
-# The peers pin other versions of our libraries, so they get an environment of their own.
-compare: .venv-peers/installed
-	.venv-peers/bin/python benchmarks/logitboost.py $(ONLY)
+compare: $(VENV)/installed
+	$(BIN)/python benchmarks/logitboost.py $(ONLY)
 
+# The peers pin other versions of our libraries, so they get an environment of their own.
 speed: .venv-peers/installed
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv-peers/bin/python benchmarks/speed.py $(ONLY)
 
