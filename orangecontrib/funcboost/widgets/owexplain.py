@@ -93,7 +93,7 @@ class OWExplainCurves(BackgroundWidget):
         self.stretch_list.setSelectionMode(QTableView.SingleSelection)
         self.stretch_list.clicked.connect(lambda index: self._show_stretch(index.row()))
         box = gui.vBox(self.controlArea, "Held-out predictions: select a curve to explain it")
-        self.curve_list = _List(box, widest=13)
+        self.curve_list = _List(box, widest=16)
         self.curve_list.horizontalHeader().setSortIndicator(-1, Qt.AscendingOrder)
         self.curve_list.setSortingEnabled(True)
         self.curve_list.selectionModel().selectionChanged.connect(self._selection_changed)
@@ -261,7 +261,6 @@ class _List(QTableView):
         self.setHorizontalHeader(HeaderView(Qt.Horizontal))  # Qt's own visits every selected row
         self.setModel(_ListModel(parent=self))
         self.setSelectionBehavior(QTableView.SelectRows)
-        self.setTextElideMode(Qt.ElideMiddle)  # ids often differ only at their ends
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().lineSpacing() + 6)
         self.horizontalHeader().setStretchLastSection(True)
@@ -273,7 +272,7 @@ class _List(QTableView):
         parent.layout().addWidget(self)
 
     def sizeHint(self) -> QSize:
-        return QSize(450, 170)
+        return QSize(480, 170)
 
     def show_rows(self, headings: list[str], rows: Sequence[Sequence[str]]) -> None:
         self.headings = headings
