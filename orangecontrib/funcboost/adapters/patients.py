@@ -135,11 +135,11 @@ class TrainingRows(Stored):
         others = ~np.isin(data.ids, self.row_ids)
         if not len(self.row_ids) or not others.any():
             return np.zeros(len(data), dtype=bool)
-        relatives, copied = self._same_patients(data), self._copies(features)
+        relatives, ids = self._same_patients(data), data.ids[others]
         # Orange numbers a table's rows in a run. Copies from outside it are the rows made again.
-        ids = data.ids[others]
-        mingled = ((ids > self.row_ids.min()) & (ids < self.row_ids.max())).any()
-        return others & (relatives | copied if mingled else relatives & ~copied)
+        if ((ids > self.row_ids.min()) & (ids < self.row_ids.max())).any():
+            return others & (relatives | self._copies(features))
+        return others & relatives & ~self._copies(features) if relatives.any() else relatives
 
     def _copies(self, features: Table) -> np.ndarray:
         return np.isin(row_digests(features), self.digests)

@@ -129,7 +129,7 @@ class Typicality(Stored):
             anchors.append(Anchors.cut(scan, sample, sources, rng, MEASURES))
             measured.append(anchors[-1].measure(sample))
             hide_own_match(measured[-1][:3], sources)
-        features = np.vstack(np.concatenate(measured))
+        features = np.concatenate(measured).reshape(-1, sample.size)
         folds, scores = patient_folds(classes, patients, n_folds=10), np.zeros(sample.size)
         for held in folds == np.unique(folds)[:, None]:
             if not held.all():

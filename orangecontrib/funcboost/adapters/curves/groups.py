@@ -85,7 +85,8 @@ class CurveGroups:
     def mean(self) -> np.ndarray:
         """Of all the curves."""
         means = np.ma.masked_invalid([group.mean for group in self.groups])
-        return np.ma.average(means, 0, [len(group.rows) for group in self.groups]).filled(np.nan)
+        sizes = [len(group.rows) for group in self.groups]
+        return np.ma.filled(np.ma.average(means, 0, sizes), np.nan)
 
     def filled(self, group: Group) -> np.ndarray:
         """A group's curves, with its mean in their empty channels."""

@@ -79,7 +79,7 @@ class WordCounter(Stored):
         short = numbers(table, names.DURATION) <= self.coding.longest_for_one_row
         rows = np.flatnonzero(~short)
         found = self.timelines(model, table[rows]) if len(rows) else []
-        return {row: each.overall for row, each in zip(rows, found, strict=True) if each}
+        return {row: each.overall for row, each in zip(rows.tolist(), found, strict=True) if each}
 
     def timelines(
         self, model: "EstimatorModel", table: Table, progress: Progress = no_progress

@@ -156,7 +156,8 @@ class PatientReports:
         for index, own in zip(batch, np.split(np.arange(len(rows)), ends[:-1]), strict=True):
             subject, usable = self.subjects[index], own[np.isfinite(estimates[own, 0])]
             subject.quality, subject.remark = quality[usable[0] if len(usable) else own[0]]
-            subject.trained_on, subject.typicality = known[own].any(), np.median(typicality[own])
+            subject.trained_on = bool(known[own].any())
+            subject.typicality = float(np.median(typicality[own]))
             if len(usable):
                 self.estimates[index] = self._overall(subject, rows[usable])
             elif subject.quality == UNUSABLE:

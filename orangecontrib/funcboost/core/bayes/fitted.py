@@ -91,7 +91,7 @@ class FittedBayes(Stored):
     def evidence(self, features: FeatureMatrix, index: int) -> np.ndarray:
         """What each feature adds to one class's log odds against the reference: rows x features."""
         result = np.zeros((features.rows, features.columns))
-        for row in np.flatnonzero(self.order[1:] == index):
+        for row in np.flatnonzero(self.order[1:] == index).tolist():
             scale = 1 if self.calibration is None else self.calibration.scales[row]
             for batch, exposures, units in self._batches(features):
                 result[batch.rows] = scale * self.rule.terms(batch, exposures, units, row)

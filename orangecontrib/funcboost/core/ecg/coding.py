@@ -228,7 +228,8 @@ class Coding(Stored):
             ranges = clock.searchsorted(middle)
         else:
             ranges = np.array([[0, size if self.rows == "equal" else len(words)]])
-        covered = np.column_stack([spans[ranges[:, 0], 0], spans[ranges[:, 1] - 1, 1]])
+        first, stop = ranges.astype(int).T
+        covered = np.column_stack([spans[first, 0], spans[stop - 1, 1]])
         return Counts(self._counted(words, ranges), coded.verdict, coded.reason, covered)
 
     def cover(self, coded: Coded) -> Counts:

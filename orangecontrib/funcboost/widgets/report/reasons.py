@@ -113,7 +113,7 @@ def draw_evidence(drawing: Drawing, x: np.ndarray, box: QRectF, effects: np.ndar
     """Shade the box around each place `x`, as deeply as its effect, from -1 to 1, is strong."""
     edges = np.concatenate([x[:1], (x[1:] + x[:-1]) / 2, x[-1:]])
     depths = np.trunc(effects / LEVEL * 0.999)
-    starts = np.flatnonzero(np.diff(depths, prepend=np.nan))
+    starts = np.flatnonzero(np.diff(depths, prepend=np.nan)).tolist()
     for first, last in zip(starts, [*starts[1:], len(x)], strict=True):
         if depths[first]:
             left, right = sorted(edges[[first, last]])

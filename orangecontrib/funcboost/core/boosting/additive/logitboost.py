@@ -158,7 +158,7 @@ class LogitBoost(CurveClassifier, AdditiveBooster):
         if self.balance_classes:
             targets = targets.weighted(1 / np.abs(1 - targets.values - shares).clip(1e-9))
         data = self._training_data(curves, used, sample, targets, extra)
-        each = (data.targets.labelled(output) for output in self.classes_)
+        each = (data.targets.labelled(output) for output in range(len(answers)))
         self.separations_ = np.array([separation(data.sample, own) for own in each], np.float16)
         return data
 

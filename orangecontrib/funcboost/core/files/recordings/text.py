@@ -117,7 +117,11 @@ class _TextRecording:
         if self.times is None and (np.diff(values) > 0).all() and len(values) > 5:
             return intervals_between(values, unit, self.rate, self.file)
         if self.listed is None:
-            sampled = self.rate or self.stated_rate if self.times is None else self._is_sampled()
+            sampled = (
+                self.rate or self.stated_rate
+                if self.times is None
+                else self._is_sampled(self.times)
+            )
             hinted = not sampled or re.search(RR, self.file.lower())
             # A heading such as `ST interval` or `Tpeak (ms)` tells of another time than RR.
             other = unit or "interval" in self.columns.names[column].lower() or len(self.ranks) > 1
@@ -126,9 +130,9 @@ class _TextRecording:
                 return None
         return with_gaps(interval_seconds(values, self.file), self.times)
 
-    def _is_sampled(self) -> bool:
+    def _is_sampled(self, times: np.ndarray) -> bool:
         """Whether the clock ticks evenly, and not by the values beside it as in a list of beats."""
-        steps, (values,) = np.diff(self.times)[:200], self.values.values()  # type: ignore[arg-type]
+        steps, (values,) = np.diff(times)[:200], self.values.values()
         sums = (unit * values[shift:][: len(steps)] for unit in (1, 1e-3) for shift in (0, 1))
         return not any(np.isclose(steps, each, rtol=0.02).mean() > 0.8 for each in sums)
 
