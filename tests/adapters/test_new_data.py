@@ -17,8 +17,9 @@ from orangecontrib.funcboost.adapters import (
     TransformCurves,
     curve_columns,
 )
+from orangecontrib.funcboost.adapters.marks import as_measurement
 from orangecontrib.funcboost.adapters.patients import patient_ids
-from orangecontrib.funcboost.adapters.tables import Layout, Mismatch, as_measurement
+from orangecontrib.funcboost.adapters.tables import Layout, Mismatch
 from orangecontrib.funcboost.core import read_curves
 from orangecontrib.funcboost.core.curves.axis import Axis
 from orangecontrib.funcboost.core.curves.grid import resample

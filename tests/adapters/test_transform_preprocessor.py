@@ -7,9 +7,9 @@ from Orange.classification import LogisticRegressionLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from Orange.evaluation import CA, CrossValidation
 
+from orangecontrib.funcboost.adapters.base_learner import relearned
 from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
 from orangecontrib.funcboost.adapters.curves.transforms import TransformCurves
-from orangecontrib.funcboost.adapters.estimators import relearned
 from orangecontrib.funcboost.adapters.learners import KernelNeighborsLearner
 from orangecontrib.funcboost.adapters.tables import Layout, curve_columns
 from orangecontrib.funcboost.core.curves.transform import CurveTransform

@@ -21,8 +21,9 @@ from ..core.bayes.features import FeatureMatrix
 from ..core.inputs import Progress, dense, no_progress
 from ..core.roles import healthy_class
 from ..saved import State
+from .base_learner import EstimatorLearner, fit_arguments
+from .base_model import EstimatorModel
 from .counts import count_columns, find_total, row_totals, total_variable
-from .estimators import EstimatorLearner, EstimatorModel, fit_arguments
 from .patients import patient_column
 from .required import require_columns
 from .targets import diagnosis_names

@@ -11,9 +11,9 @@ from ..core.bayes.families import POISSON
 from ..core.bayes.features import FeatureMatrix
 from ..core.inputs import dense
 from ..saved import Stored
+from .marks import is_measurement
 from .names import has_role
 from .required import require_columns
-from .tables import is_measurement
 
 _COUNT_MARK, _TOTAL_MARK = "count", "total of columns"
 

@@ -19,11 +19,12 @@ from ..core.inputs import Progress, no_progress
 from ..core.learners.depth import DepthClassifier
 from ..core.learners.discriminant import DistanceDiscriminant
 from ..core.learners.kernel import KernelNeighbors
-from .estimators import EstimatorLearner, fit_arguments
+from .base_learner import EstimatorLearner, fit_arguments
 from .foreign import OrangeBase
+from .marks import is_measurement
 from .models import BaseCurveModel, CurveModel, CurveRegressionModel, as_indicators, extra_values
 from .patients import find_patient
-from .tables import Layout, is_measurement, listed
+from .tables import Layout, listed
 
 LEFT_OUT = "These columns are no part of the curve and were left out: {}."
 _large_fit = RLock()  # two at once, as in a learner and in Diagnostic Test, would fill a laptop

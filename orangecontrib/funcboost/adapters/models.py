@@ -11,7 +11,7 @@ from scipy import sparse
 
 from ..core.boosting import explain
 from ..core.inputs import no_progress
-from .estimators import EstimatorModel
+from .base_model import EstimatorModel
 from .tables import Layout, Mismatch, listed
 
 PROBES = 32

@@ -15,21 +15,12 @@ from scipy import sparse
 from ..core.curves.axis import Axis
 from ..core.curves.grid import coarsening_loss, resample
 from ..saved import Stored
+from .marks import axis_of, curve_marks, is_curve_point, transform_of
 
 _UNSIGNED = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _NUMBER = re.compile(rf"[-+]?{_UNSIGNED}")
 _OWN_NAME = re.compile(rf"(?:(.+): )?({_NUMBER.pattern})")  # "850.0" or "lead II: 0.25"
 _DECORATED_NAME = re.compile(rf"(\D*?)({_UNSIGNED})(\D*)")  # "X850" or "850 nm"
-# The keys under which our columns describe themselves. Orange saves them in a .tab file.
-_CURVE, _MEASUREMENT, _RAW = "curve", "beside the curve", "raw"
-_FALLING = "axis falls"
-# Orange cannot reopen a file in which a value such as 1/cm looks like code, so a word comes first.
-_AXIS_MARKS = {
-    "title": ("axis", "of "),
-    "unit": ("axis unit", "in "),
-    "value_unit": ("values", "in "),
-}
-_TRANSFORMED = "after "
 
 MOST_LOSS = 0.15  # to a coarse grid, as `coarsening_loss` measures it
 
@@ -63,26 +54,11 @@ def curve_columns(
     names = _point_names(np.asarray(grid, dtype=float))
     if channels is not None and len(channels) > 1:
         names = [f"{channel}: {point}" for channel in channels for point in names]
-    marks: dict[str, Any] = {_CURVE: _TRANSFORMED + transform if transform else _RAW}
-    for field, (key, word) in _AXIS_MARKS.items():
-        if text := getattr(axis, field, ""):
-            marks[key] = word + text
-    if axis and axis.falling:
-        marks[_FALLING] = True
+    marks = curve_marks(axis, transform)
     columns = list(map(ContinuousVariable, names))
     for column in columns:
         column.attributes.update(marks)
     return columns
-
-
-def as_measurement(variable: Variable) -> Variable:
-    """Mark a feature as one that boosters use beside the curve unless they are told not to."""
-    variable.attributes[_MEASUREMENT] = True
-    return variable
-
-
-def is_measurement(variable: Variable) -> bool:
-    return _MEASUREMENT in variable.attributes
 
 
 def _point_names(grid: np.ndarray) -> list[str]:
@@ -120,17 +96,12 @@ class Layout(Stored):
 
     @property
     def axis(self) -> Axis:
-        marks = self.variables[0].attributes
-        texts = {
-            field: str(marks.get(key, "")).removeprefix(word)
-            for field, (key, word) in _AXIS_MARKS.items()
-        }
-        return Axis(falling=_FALLING in marks, **texts)
+        return axis_of(self.variables[0])
 
     @property
     def transform(self) -> str:
         """What was done to the curves; "" if nothing."""
-        return _transform_of(self.variables[0])
+        return transform_of(self.variables[0])
 
     def values(
         self, table: Table, probes: np.ndarray | None = None, respond: Callable | None = None
@@ -194,11 +165,11 @@ class Layout(Stored):
 
     def _is_reopened(self, domain: Domain) -> bool:
         """Whether the domain has these transformed curves, as a file gives them back."""
-        stored = (_transform_of(var) for var in domain.attributes if not var.compute_value)
+        stored = (transform_of(var) for var in domain.attributes if not var.compute_value)
         return bool(self.transform) and self.transform in stored
 
     def _check_transform(self, given: Variable) -> None:
-        own, theirs = self.variables[0], _transform_of(given)
+        own, theirs = self.variables[0], transform_of(given)
         if own.compute_value and own == given:
             return
         # Orange's own preprocessors leave no mark. Some, as imputing, leave a column what it was.
@@ -262,14 +233,9 @@ class Layout(Stored):
         return {"grid": self.grid, "channels": self.channels, "variables": self.variables}
 
 
-def _transform_of(variable: Variable) -> str:
-    mark = str(variable.attributes.get(_CURVE, _RAW))
-    return "" if mark == _RAW else mark.removeprefix(_TRANSFORMED)
-
-
 def _channels(attributes: Sequence[Variable]) -> dict[str, dict[float, Variable]]:
     """The columns of each channel by grid value. The longest run of like names is the curve."""
-    attributes = [var for var in attributes if _CURVE in var.attributes] or attributes
+    attributes = [var for var in attributes if is_curve_point(var)] or attributes
     runs: dict[tuple[bool, str], list[tuple[float, Variable]]] = defaultdict(list)
     for var in attributes:
         # Orange's own reader takes a column of only 0 and 1 for categorical.

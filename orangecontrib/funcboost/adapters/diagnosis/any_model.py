@@ -11,7 +11,8 @@ from Orange.data import Domain, Table
 from scipy import sparse
 
 from ...core.inputs import Progress, no_progress, step_of
-from ..estimators import EstimatorLearner, EstimatorModel, relearned
+from ..base_learner import EstimatorLearner, relearned
+from ..base_model import EstimatorModel
 from ..patients import TrainingRows
 from ..required import require_columns
 from ..targets import yes_index

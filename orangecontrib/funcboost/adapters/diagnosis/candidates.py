@@ -10,7 +10,8 @@ from Orange.data import Domain, Table
 from ...core.inputs import Progress, part_of
 from ...core.roles import healthy_class, name_key
 from ...core.validation.diagnostic import cross_validate, require_contrast
-from ..estimators import EstimatorLearner, EstimatorModel
+from ..base_learner import EstimatorLearner
+from ..base_model import EstimatorModel
 from ..tables import listed
 from .any_model import as_estimator_model, fit_model, prediction_intervals
 from .participants import Participants, disease_names

@@ -12,7 +12,7 @@ from Orange.evaluation import Results
 from ...core import roles
 from ...core.inputs import Progress, no_progress, part_of, step_of
 from ...core.validation.thresholds import BALANCED, Goal
-from ..estimators import EstimatorModel
+from ..base_model import EstimatorModel
 from . import sheets
 from .any_model import fit_model
 from .candidates import Candidate, check_learnable, try_learner, try_model

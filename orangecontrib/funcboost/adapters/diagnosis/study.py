@@ -16,7 +16,7 @@ from ...core.validation.quantities import ErrorScores, compare_errors, score_num
 from ...core.validation.scores import Contrast, Finding, score_predictions
 from ...core.validation.thresholds import DecisionRule, Goal, choose_rule, log_odds
 from ...core.validation.validated import Validation
-from ..estimators import EstimatorModel
+from ..base_model import EstimatorModel
 from .candidates import Candidate
 from .participants import cells, named_column
 from .split import MOST_PARTS, TRAINED_ON, Split, distinct

@@ -16,7 +16,8 @@ from ...core.files.recordings.wfdb_records import BEAT_TYPES
 from ...core.inputs import Progress, no_progress
 from ...core.signals.strips import common_strips, common_window
 from ...saved import Stored
-from ..tables import as_measurement, curve_columns
+from ..marks import as_measurement
+from ..tables import curve_columns
 from .features import Derived, Quality, RecordingFeature, check_recordings, sort_out
 from .measurements import measured_features
 from .reading import for_each_recording, read_analyses, shared_leads

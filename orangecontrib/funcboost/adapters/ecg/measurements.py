@@ -18,8 +18,8 @@ from ...core.signals.beats import Beats
 from ...core.signals.strips import common_strips, common_window
 from ...core.signals.variability import SHORTEST, VARIABILITY, common_span, variability
 from ...saved import Stored
+from ..marks import as_measurement
 from ..origins import shared_step
-from ..tables import as_measurement
 from .features import (
     Derived,
     Quality,

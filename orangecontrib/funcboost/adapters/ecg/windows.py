@@ -16,7 +16,7 @@ from .reading import for_each_recording
 from .tables import has_recordings, numbers, without_columns
 
 if TYPE_CHECKING:
-    from ..estimators import EstimatorModel
+    from ..base_model import EstimatorModel
 
 FEWEST_WINDOWS = 2.5  # a shorter recording is one row, as in training
 

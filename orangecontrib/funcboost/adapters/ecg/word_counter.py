@@ -23,7 +23,7 @@ from .stored_counts import record_coding, recorded_coding, stored_counts
 from .tables import common_lead, has_recordings, numbers, texts, without_columns
 
 if TYPE_CHECKING:
-    from ..estimators import EstimatorModel
+    from ..base_model import EstimatorModel
 
 START, STOP = "window start", "window end"  # metas, in seconds
 BATCH_CELLS = 5_000_000  # of the windows that a model gets at once

@@ -11,10 +11,10 @@ from ...core.ecg.codogram import word_meaning
 from ...core.ecg.review import Measurement
 from ...core.inputs import dense
 from ...core.signals.arrays import runs
+from ..base_model import EstimatorModel
 from ..curves.groups import span_text
 from ..ecg.features import recording_features
 from ..ecg.word_counter import word_of
-from ..estimators import EstimatorModel
 from ..tables import Layout, Mismatch
 
 MOST_REASONS = 12

@@ -16,11 +16,11 @@ from ...core.ecg.coding import UNUSABLE
 from ...core.ecg.timeline import Timeline
 from ...core.inputs import Progress, no_progress, part_of
 from ...core.validation.thresholds import highest
+from ..base_model import EstimatorModel
 from ..diagnosis.any_model import as_estimator_model, prediction_intervals
 from ..ecg.features import recording_features, recording_quality
 from ..ecg.tables import find_column, has_recordings, numbers, texts
 from ..ecg.word_counter import START, STOP, word_counter, word_of
-from ..estimators import EstimatorModel
 from ..origins import shared_step
 from ..patients import patient_column, patient_variable
 from ..tables import Mismatch
