@@ -273,3 +273,12 @@ def awkward_task(seed):
 def test_any_sample_gives_probabilities(make, seed):
     grid, curves, *others = awkward_task(seed)
     assert_probabilities(make(grid=grid).fit(curves, *others), np.vstack([curves, -curves]))
+
+
+def test_an_empty_channel_takes_the_training_mean(make):
+    leads, new = (np.stack([each, each[:, ::-1]], axis=1) for each in (NOISY, NOISY_NEW))
+    model = make().fit(leads, Y)
+    filled, new[:, 1] = new.copy(), np.nan
+    filled[:, 1] = leads[:, 1].mean(axis=0)
+    assert_allclose(model.predict_proba(new), model.predict_proba(filled), atol=1e-4)
+    assert np.isnan(new[:, 1]).all()

@@ -152,9 +152,9 @@ class CurveEstimator(Stored, CurveInputMixin, BaseEstimator):
         patients = pd.factorize(encode_groups(groups, len(used))[used])[0].astype(np.int32)
         if not patients.any():  # with no other patient to judge by, each curve stands alone
             patients = np.arange(len(patients), dtype=np.int32)
-        curves = curves if used.all() else curves[used]
-        self.mean_curve_ = _mean_curve(curves)
-        curves = self._with_every_channel(curves)
+        known = ~np.isnan(curves[..., :1]) & used[:, None, None]
+        self.mean_curve_ = curves.sum(0, float, where=known) / np.maximum(known.sum(axis=0), 1)
+        curves = self._with_every_channel(curves, used)
         self.units_ = Units.of(curves)
         sample = CurveSample(curves, self.grid_, self.units_)
         rows = reference_rows(sample.size)
@@ -179,20 +179,18 @@ class CurveEstimator(Stored, CurveInputMixin, BaseEstimator):
         curves, usable = without_gaps(curves, self.grid_)
         if self.mean_curve_ is None:
             usable &= ~np.isnan(curves[..., 0]).any(axis=1)
-        curves = self._with_every_channel(curves if usable.all() else curves[usable])
+        curves = self._with_every_channel(curves, usable)
         return CurveSample(curves, self.grid_, self.units_), usable
 
-    def _with_every_channel(self, curves: np.ndarray) -> np.ndarray:
-        """An empty channel, such as a lead that fell off, takes the training curves' mean."""
-        empty = np.isnan(curves[..., :1])
-        if not empty.any():
+    def _with_every_channel(self, curves: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """These rows. An empty channel, such as a lead that fell off, takes the training mean."""
+        empty = np.isnan(curves[rows, :, :1])
+        if rows.all() and not empty.any():
             return curves
-        return np.where(empty, np.asarray(self.mean_curve_, dtype=curves.dtype), curves)
-
-
-def _mean_curve(curves: np.ndarray) -> np.ndarray:
-    known = ~np.isnan(curves[..., :1])
-    return curves.sum(axis=0, where=known, dtype=float) / np.maximum(known.sum(axis=0), 1)
+        curves = curves[rows]
+        if empty.any():
+            np.copyto(curves, self.mean_curve_, where=empty)
+        return curves
 
 
 @dataclass(eq=False, repr=False)

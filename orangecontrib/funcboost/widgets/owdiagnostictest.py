@@ -115,6 +115,7 @@ class OWDiagnosticTest(BackgroundWidget):
         self.labels: dict[str, QLabel] = {}
         for name, hint in HINTS.items():
             self.choices[name].setToolTip(hint)
+            self.choices[name].setMinimumContentsLength(6)  # three in a row fit a small screen
         self._add_design_box()
         self.summary_label = text_label(self.mainArea)
         self.tabs = StudyTabs()
