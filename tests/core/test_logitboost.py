@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss, recall_score, roc_auc_score
 from sklearn.model_selection import GroupKFold
 
 from orangecontrib.funcboost.core import LogitBoost
-from orangecontrib.funcboost.core.boosting.additive import booster
+from orangecontrib.funcboost.core.boosting.additive import booster, members
 from orangecontrib.funcboost.core.curves.simulate import brownian_bridges
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -242,3 +242,12 @@ def test_trees_leave_a_rare_class_its_share():
     probabilities = model.predict_proba(X[600:], extra[600:])[:, 1]
     assert model.term_shares_["trees"] > 0.3
     assert probabilities.mean() == pytest.approx(y[600:].mean(), abs=0.02)
+
+
+def test_features_in_half_precision_give_the_same_model(monkeypatch):
+    X, _ = brownian_bridges(400, points=30)
+    Y = X[:, [8, 20]] + np.random.default_rng(0).normal(0, 0.2, (400, 2)) > 0.2
+    exact = LogitBoost(quick=True).fit(X[:300], Y[:300]).predict_proba(X[300:])
+    monkeypatch.setattr(members, "MOST_SINGLES", 0)
+    halved = LogitBoost(quick=True).fit(X[:300], Y[:300]).predict_proba(X[300:])
+    assert 0 < np.abs(halved - exact).mean() < 0.01

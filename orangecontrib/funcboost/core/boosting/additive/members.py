@@ -21,6 +21,7 @@ from .targets import Diagnoses, Numbers, Targets
 ANCHORS = 36  # to a view; half as many where there are many channels, and to a column
 COLUMN_ANCHORS = 400  # over all columns
 SHARING_CHANNELS = 4  # so many share one set of views
+MOST_SINGLES = 60_000_000  # values of features; descent can do with more in half precision
 GENTLE = 0.3  # the steepness of the squashing for a number, which must follow its measures far out
 
 Drawn = tuple[Anchors | ColumnAnchors, np.ndarray]  # with the rows that they were cut from
@@ -43,10 +44,7 @@ class Member:
         progress: Progress,
     ) -> None:
         drawn = list(self._draw(sample, extra, targets))
-        steepness = GENTLE if isinstance(targets, Numbers) else 1
-        features, sources = self._measure(
-            drawn, sample, extra, steepness, part_of(progress, 0, 0.5)
-        )
+        features, sources = self._measure(drawn, sample, extra, targets, part_of(progress, 0, 0.5))
         boost = descent_rounds if isinstance(targets, Diagnoses) else newton_rounds
         ridges = falling_ridges(self.n_rounds, len(targets))
         for run, (fold, held) in enumerate(folds.items()):
@@ -78,12 +76,14 @@ class Member:
         drawn: list[Drawn],
         sample: CurveSample,
         extra: np.ndarray,
-        steepness: float,
+        targets: Targets,
         progress: Progress,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The features, a row each, and the curve that each one's anchor comes from."""
         most = len(MEASURES) * sum(len(rows) for _, rows in drawn)
-        features = np.empty((most, sample.size), dtype=np.float32)
+        steepness = GENTLE if isinstance(targets, Numbers) else 1
+        halved = isinstance(targets, Diagnoses) and most * sample.size > MOST_SINGLES
+        features = np.empty((most, sample.size), dtype=np.float16 if halved else np.float32)
         sources: list[int] = []
         for number, (anchors, rows) in enumerate(drawn):
             progress(number / len(drawn))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 PICKS = 300  # features that a round takes in
+BLOCK = 512  # features at a time, as they may have to be widened from half precision
 FIRST_RIDGE, LAST_RIDGE = 2.0, 0.0007
 GROWING_FROM = 400  # curves, from which the last ridge grows with them
 
@@ -33,7 +34,8 @@ def falling_ridges(n_rounds: int, curves: int) -> np.ndarray:
 def gains_of(features: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     """(outputs, features): how well each feature alone fits the weighted residuals."""
     residuals = (residuals / (np.abs(residuals).max() or 1)).astype(np.float32)
-    return (features @ residuals.T).T ** 2
+    blocks = (features[start : start + BLOCK] for start in range(0, len(features), BLOCK))
+    return np.vstack([each.astype(np.float32, copy=False) @ residuals.T for each in blocks]).T ** 2
 
 
 def pick(gains: np.ndarray) -> np.ndarray:
