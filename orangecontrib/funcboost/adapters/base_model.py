@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from Orange.base import Model
 from Orange.data import Domain, Table
-from scipy import sparse
 
+from ..core.inputs import dense
 from ..saved import Stored
 from .origins import origin, shared_step
 from .patients import TrainingRows
@@ -146,8 +146,7 @@ class EstimatorModel(Stored, Model):
     def predict(self, X: Any) -> Any:
         if X.shape[1] != len(self.domain.attributes):
             raise Mismatch(f"Expected {len(self.domain.attributes)} columns, not {X.shape[1]}.")
-        X = X.toarray() if sparse.issparse(X) else X
-        return self.predict_storage(Table.from_numpy(Domain(self.domain.attributes), X))
+        return self.predict_storage(Table.from_numpy(Domain(self.domain.attributes), dense(X)))
 
     def _in_orange_form(self, estimates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The predicted values, and the probability of each value of each target."""

@@ -7,10 +7,9 @@ import numpy as np
 from Orange.classification.base_classification import ModelClassification
 from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.regression.base_regression import ModelRegression
-from scipy import sparse
 
 from ..core.boosting import explain
-from ..core.inputs import no_progress
+from ..core.inputs import dense, no_progress
 from .base_model import EstimatorModel
 from .tables import Layout, Mismatch, listed
 
@@ -61,7 +60,7 @@ class BaseCurveModel(EstimatorModel):
 
     def inputs(self, X: Any) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """The curves in an array of this model's features, and the estimator's other arguments."""
-        X = X.toarray() if sparse.issparse(X) else X
+        X = dense(X)
         points = len(self.layout.variables)
         others = {"extra": as_indicators(X[:, points:], self.extra)} if self.extra else {}
         return self.layout.shaped(X[:, :points]), others
@@ -80,8 +79,7 @@ class BaseCurveModel(EstimatorModel):
         return np.log(estimates + 1e-3) if self.diagnoses else estimates
 
     def unusable(self, features: Table) -> np.ndarray:
-        curves, _ = self.inputs(features.X)
-        return np.isnan(curves).all(axis=tuple(range(1, curves.ndim)))
+        return np.isnan(dense(features.X)[:, : len(self.layout.variables)]).all(axis=1)
 
     def typicality(self, data: Table) -> np.ndarray:
         if self.estimator.typicality_ is None:

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.data.table import DomainTransformationError
-from scipy import sparse
 
 from ..core.curves.axis import Axis
 from ..core.curves.grid import coarsening_loss, resample
+from ..core.inputs import dense
 from ..saved import Stored
 from .marks import axis_of, curve_marks, is_curve_point, transform_of
 
@@ -291,7 +291,7 @@ def _numbers(table: Table, positions: list[int]) -> np.ndarray:
     """These features as a dense array, a view where possible."""
     run = slice(positions[0], positions[0] + len(positions))
     values = table.X[:, run if positions == list(range(run.start, run.stop)) else positions]
-    values = values.toarray() if sparse.issparse(values) else values
+    values = dense(values)
     variables = [table.domain.attributes[position] for position in positions]
     coded = [i for i, var in enumerate(variables) if not isinstance(var, ContinuousVariable)]
     values = values.copy() if coded else values
