@@ -1,6 +1,7 @@
 # `make demo` and `make test` do all their own set-up. doc/install.md lists the other targets.
 
-PYTHON ?= python3
+# Orange needs openTSNE, which has no build for a Python newer than that of .python-version.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 VENV ?= .venv
 BIN = $(VENV)/bin
 QT ?= PyQt6 PyQt6-WebEngine
@@ -48,7 +49,7 @@ speed: .venv-peers/installed
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv-peers/bin/python benchmarks/speed.py $(ONLY)
 
 .venv-peers/installed: setup.py benchmarks/peers.txt | libraries
-	$(PYTHON) -m venv .venv-peers
+	$(PYTHON) -m venv --clear .venv-peers
 	.venv-peers/bin/python -m pip install -q $(QT) -r benchmarks/peers.txt -e .
 	@touch $@
 
@@ -59,9 +60,9 @@ libraries:
 	    $(SUDO) apt-get satisfy -qy --no-install-recommends "$(LIBRARIES)"; fi
 
 $(VENV)/installed: setup.py | libraries
-	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else \
-	"Python 3.11 or newer is needed. Name one, as in: make demo PYTHON=python3.12")'
-	$(PYTHON) -m venv $(VENV)
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 12) else \
+	"Python 3.12 or newer is needed. Name one, as in: make demo PYTHON=python3.14")'
+	$(PYTHON) -m venv --clear $(VENV)
 	$(BIN)/python -m pip install -q $(QT) -e .
 	@touch $@
 

@@ -23,7 +23,7 @@ setup(
     long_description_content_type="text/markdown",
     license="GPL-3.0-or-later",
     keywords=["orange3 add-on", "functional data", "boosting", "naive Bayes", "ECG"],
-    python_requires=">=3.11",
+    python_requires=">=3.12",  # which Orange's installers ship
     packages=find_namespace_packages(include=["orangecontrib.funcboost*"], exclude=["*.help*"]),
     cmdclass={"build_py": BuildWithHelp},
     package_data={"": ["*.svg", "*.ows", "*.md"], "orangecontrib.funcboost": ["datasets/**/*"]},

@@ -14,9 +14,12 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, windows-latest, macos-latest]
-        libraries:
-          - PyQt6 PyQt6-WebEngine
-          - -r .ci/installer-pins.txt
+        python: ["3.14", "3.12"]
+        include:
+          - python: "3.14"
+            libraries: PyQt6 PyQt6-WebEngine
+          - python: "3.12"
+            libraries: -r .ci/installer-pins.txt
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     env:
@@ -26,7 +29,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.12"
+          python-version: ${{ matrix.python }}
       - name: Install the system libraries that Qt needs
         if: runner.os == 'Linux'
         run: make libraries

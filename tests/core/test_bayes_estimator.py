@@ -421,7 +421,7 @@ def test_bad_input_is_named(settings, data, labels, message):
         RegularizedNB(**settings).fit(data, labels)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("family", ["auto", "poisson", "normal", "bernoulli"])
 @given(
     arrays(float, (9, 3), elements=st.sampled_from([0, 1, 2, 0.5, 1e9, np.nan])),

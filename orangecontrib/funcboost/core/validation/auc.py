@@ -37,8 +37,8 @@ def patient_auc(
     )
     # Welch's degrees of freedom, which are fewer if the same patients are on both sides.
     sizes = np.array([ill.patients, well.patients])
-    freedom = (1 / sizes).sum() ** 2 / (1 / (sizes**2 * np.maximum(sizes - 1, 1))).sum()
-    freedom = min(freedom, effective_patients(patients) - 1)
+    welch = (1 / sizes).sum() ** 2 / (1 / (sizes**2 * np.maximum(sizes - 1, 1))).sum()
+    freedom = min(float(welch), effective_patients(patients) - 1)
     return Statistic(ill.value, ill.influence + well.influence, sizes.min(), freedom)
 
 
@@ -82,7 +82,7 @@ def compare_auc(
         raise ValueError("The truth and both scores must each have one value for every row.")
     if not np.isin(labels, (0, 1)).all():
         raise ValueError("The truth must be 1 or True for the disease, and else 0 or False.")
-    if np.isnan(scores).any():
+    if any(np.isnan(each).any() for each in scores):
         raise ValueError("Some scores are missing. Leave their rows out.")
     positive, patients = labels == 1, encode_groups(groups, len(labels))
     if min(len(np.unique(patients[side])) for side in (positive, ~positive)) < 2:

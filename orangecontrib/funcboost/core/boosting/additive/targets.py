@@ -60,8 +60,9 @@ class Targets:
             classes, weights = self.strata(), self.row_weights
         else:
             classes, weights = self.values[diagnosis], self.weights[diagnosis]
-        codes, weights = np.unique(classes, return_inverse=True)[1], np.maximum(weights, 1e-30)
-        return LabelledRows(np.arange(len(self)), codes, weights, self.patients, codes.max() + 1)
+        kinds, codes = np.unique(classes, return_inverse=True)
+        weights = np.maximum(weights, 1e-30)
+        return LabelledRows(np.arange(len(self)), codes, weights, self.patients, len(kinds))
 
     def pull(self, scores: np.ndarray) -> np.ndarray:
         """Minus the gradient of the loss."""
