@@ -102,6 +102,12 @@ def test_rows_that_are_equal_by_chance_are_not_copies(name):
     assert not any(results.failed)
 
 
+def test_a_count_of_beats_that_goes_with_the_class_names_no_patient(curve_table):
+    data = curve_table(rows=80)
+    beats = np.random.default_rng(0).integers(50, 75, 80) + 60 * data.Y  # a tachycardia
+    assert patient_ids(data.add_column(ContinuousVariable("beats"), beats, to_metas=True)) is None
+
+
 def test_a_saved_model_knows_its_training_rows_without_their_ids(curve_table):
     data = with_repeats(curve_table(), StringVariable("patient"), [f"Ann {i}" for i in range(40)])
     saved = pickle.dumps(DistanceDiscriminantLearner()(data[:60]))

@@ -7,6 +7,7 @@ import pandas as pd
 from Orange.data import Domain, StringVariable, Table, Variable
 
 from ..core import copies, roles
+from ..core.ecg.columns import RESERVED
 from ..saved import Stored
 from .names import has_role
 
@@ -70,6 +71,7 @@ def _repeated_ids(table: Table) -> Variable | None:
         for var in _unmarked(domain)
         # Counts and measurements repeat too, so a numeric feature needs the name of an id.
         if id(var) in metas or var.is_discrete or has_role(var, roles.ID)
+        if not (var.is_continuous and var.name in RESERVED)  # such as a recording's beats
     }
     if not candidates:
         return None
