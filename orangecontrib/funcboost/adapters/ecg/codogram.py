@@ -9,6 +9,7 @@ from ...core.ecg import columns as names
 from ...core.ecg.coding import Coded, Coding
 from ...core.ecg.columns import Column
 from ...core.inputs import Progress, no_progress, part_of
+from .confounding import recorder_differences
 from .features import Derived, sort_out
 from .stored_counts import recorded_coding, stored_counts
 from .tables import derived_table, texts
@@ -22,7 +23,9 @@ class Codograms(NamedTuple):
     coding: Coding  # settled
 
 
-def codogram_table(table: Table, progress: Progress = no_progress) -> Table:
+def codogram_table(
+    table: Table, progress: Progress = no_progress, any_recorders: bool = False
+) -> Table:
     """What Codogram sends at its defaults: the trigram counts of each usable recording.
 
     Parameters
@@ -31,7 +34,11 @@ def codogram_table(table: Table, progress: Progress = no_progress) -> Table:
         Recordings, as `import_ecg` gives them.
     progress : callable, optional
         Called with the share that is done. It may raise, which cancels the work.
+    any_recorders : bool, optional
+        Go on even if the classes were filtered differently.
     """
+    if not any_recorders:
+        recorder_differences(table)
     coded = code_rows(table, None, part_of(progress, 0, 0.95))
     return count_rows(table, coded, Coding()).tables.required_data()
 

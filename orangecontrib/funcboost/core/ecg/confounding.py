@@ -5,16 +5,18 @@ import numpy as np
 from ..files.recordings.reader import Recording
 from ..inputs import Progress
 from ..signals.corrections import Corrections
-from ..signals.recorder import SAMPLE, filter_marks
+from ..signals.recorder import STRIP, filter_marks
 
 FALSE_ALARMS = 0.01
-PER_CLASS = 25  # recordings whose filters are looked at
+LOOKED_AT, PER_CLASS = 400, 25  # recordings whose filters are compared: in all, and at the least
+STRIPS = 6  # of a recording, or one of each lead
 
 
 def marks_of(recording: Recording, corrections: Corrections, progress: Progress) -> np.ndarray:
     """The `filter_marks` of the middle of a recording."""
-    middle, half = len(recording.signal) // 2, round(SAMPLE / 2 * recording.rate)
-    return filter_marks(recording.signal[max(0, middle - half) : middle + half], recording.rate)
+    size = round(STRIP * recording.rate) * max(1, STRIPS // len(recording.ecg_leads))
+    start = max(0, (recording.samples - size) // 2)
+    return filter_marks(recording.signals(None, start, start + size), recording.rate)
 
 
 def memberships(targets: np.ndarray) -> np.ndarray:
@@ -32,21 +34,21 @@ def some_of_each(classes: np.ndarray) -> np.ndarray:
     chosen = np.zeros(classes.shape[1], bool)
     for members in classes:
         own = np.flatnonzero(members == 1)
-        chosen[own[:: 1 + len(own) // PER_CLASS]] = True
+        chosen[own[:: 1 + len(own) // max(PER_CLASS, LOOKED_AT // len(classes))]] = True
     return np.flatnonzero(chosen)
 
 
 def differs_by_class(
-    values: np.ndarray, classes: np.ndarray, ratio: float, apart: float = 0.0
+    logs: np.ndarray, classes: np.ndarray, ratio: float, apart: float = 0.0
 ) -> bool:
     """Whether some class's values are `ratio` times the others', by more than chance explains.
 
-    The difference must surely exceed `apart` times the spread within the two groups.
+    The difference of their `logs` must surely exceed `apart` times the spread within groups.
     """
     from scipy.special import stdtrit
 
     for members in classes:
-        own, rest = (np.log(values[(values > 0) & (members == side)]) for side in (1, 0))
+        own, rest = (logs[np.isfinite(logs) & (members == side)] for side in (1, 0))
         freedom = len(own) + len(rest) - 2
         if not len(own) or not len(rest) or freedom < 1:
             continue

@@ -6,31 +6,37 @@ import numpy as np
 
 from .quality import bridged
 
-SAMPLE = 10.0  # seconds: so much is read of any recording
+STRIP = 10.0  # seconds
 FRAME = 0.2  # seconds: short enough to lie between two beats
 EDGES = np.array([12, 22, 32, 42, 48, 64, 95, 145])  # Hz: of a reference band and those above it
 WANDER, WAVES = 0.35, (1.0, 10.0)  # Hz
 
 
-def filter_marks(trace: np.ndarray, rate: float) -> np.ndarray:
-    """Ratios of power that high-pass and low-pass filters lower. NaN where the rate has none.
+def filter_marks(traces: np.ndarray, rate: float) -> np.ndarray:
+    """Log ratios of power that high-pass and low-pass filters lower. NaN where the rate has none.
 
-    The first is of the baseline's wander. The others are of the noise between the beats.
+    The first is of the baseline's wander. The others are of the noise between the beats. Each is
+    a mean over the strips of all the leads, as one strip's wander is mostly chance.
     """
-    trace, size = bridged(trace[None])[0], round(FRAME * rate)
     marks = np.full(len(EDGES) - 1, np.nan)
-    if len(trace) < SAMPLE / 2 * rate or not np.ptp(trace):
+    if traces.shape[1] < STRIP / 2 * rate:
         return marks
-    hertz, power = _spectrum(trace, rate)
-    marks[0] = power[hertz < WANDER].sum() / power[(hertz > WAVES[0]) & (hertz < WAVES[1])].sum()
-    frames = np.diff(trace[: len(trace) // size * size].reshape(-1, size))
-    hertz, power = _spectrum(frames, rate)
-    floor = np.quantile(power, 0.25, axis=0)
-    bands = [floor[first:last] for first, last in pairwise(hertz.searchsorted(EDGES))]
-    levels = np.array([band.mean() if len(band) else np.nan for band in bands])
-    if levels[0] > 0:
-        marks[1:] = levels[1:] / levels[0]
-    return marks
+    strips = np.concatenate(_cut(bridged(traces), min(traces.shape[1], round(STRIP * rate))))
+    hertz, power = _spectrum(np.diff(_cut(strips, round(FRAME * rate))), rate)
+    floor = np.quantile(power, 0.25, axis=1)
+    live = (floor > 0).all(axis=1)
+    if not live.any():
+        return marks
+    bands = [floor[live, first:last] for first, last in pairwise(hertz.searchsorted(EDGES))]
+    levels = np.array([np.log(band.mean(axis=1)).mean() if band.size else np.nan for band in bands])
+    hertz, power = _spectrum(strips[live], rate)
+    wander, waves = power[:, hertz < WANDER], power[:, (hertz > WAVES[0]) & (hertz < WAVES[1])]
+    return np.r_[np.log(wander.sum(axis=1) / waves.sum(axis=1)).mean(), levels[1:] - levels[0]]
+
+
+def _cut(traces: np.ndarray, size: int) -> np.ndarray:
+    """(traces, pieces, size)."""
+    return traces[:, : traces.shape[1] // size * size].reshape(len(traces), -1, size)
 
 
 def _spectrum(values: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
