@@ -6,8 +6,11 @@ from pathlib import Path
 import edfio
 import numpy as np
 import pytest
+from Orange.classification import NaiveBayesLearner
+from Orange.data import Domain
 from Orange.preprocess import Impute
 
+from orangecontrib.funcboost.adapters import heartbeat_table, measurement_table
 from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
 from orangecontrib.funcboost.adapters.ecg.codogram import codogram_table, count_rows
 from orangecontrib.funcboost.adapters.ecg.tables import cohort_table, import_ecg, texts
@@ -124,3 +127,22 @@ def test_a_stray_window_is_no_episode_and_a_gap_divides_one():
     assert timeline.episodes(1).tolist() == [[30, 50], [150, 170]]
     assert timeline.share(1) == 0.4 and timeline.decisive(1) == 4
     np.testing.assert_allclose(timeline.overall, [0.3, 0.7])
+
+
+@pytest.mark.parametrize("features", [codogram_table, heartbeat_table, measurement_table])
+def test_oranges_own_models_refuse_what_they_would_misjudge(features, new):
+    recordings = import_ecg(
+        [SIMULATED["twelve leads" if features is heartbeat_table else "cohort"]]
+    )
+    data = features(recordings[::3])
+    data = data.transform(Domain(data.domain.attributes, data.domain.class_vars[0]))
+    model = NaiveBayesLearner()(data)
+    recordings = recordings.transform(Domain([], data.domain.class_var, recordings.domain.metas))
+    np.testing.assert_array_equal(model(recordings[:12:3]), model(data[:4]))
+    with pytest.raises(ValueError, match="1 of the recordings cannot be used"):
+        model(new[3:])
+    assert np.isnan(new[3:].transform(data.domain).X).all()
+    if features is codogram_table:
+        short = counted(recordings, rows="windows", words=60)
+        with pytest.raises(ValueError, match="much longer"):
+            NaiveBayesLearner()(short)(new[:3])

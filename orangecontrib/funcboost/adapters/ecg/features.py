@@ -1,9 +1,12 @@
 """Features that a model computes by itself from the recordings that a table refers to."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from inspect import currentframe
+from traceback import walk_stack
+from typing import Any, NamedTuple
 
 import numpy as np
+from Orange.base import Model
 from Orange.data import Domain, Table, Variable
 from Orange.data.util import SharedComputeValue
 
@@ -13,7 +16,7 @@ from ...core.ecg.columns import Column
 from ...saved import Stored
 from ..origins import origin, shared_step
 from ..tables import Mismatch
-from .tables import derived_table, has_recordings, note_left_out, texts
+from .tables import derived_table, has_recordings, note_left_out, numbers, texts
 
 Quality = tuple[str, str]  # one of `VERDICTS`, and the reason for any but the best
 
@@ -44,6 +47,38 @@ def stated_quality(table: Table) -> list[Quality]:
 def check_recordings(table: Table) -> None:
     if not has_recordings(table.domain):
         raise Mismatch("This model needs recordings from Import ECG.")
+
+
+def computed_features(step: Any, table: Table, longest: float) -> np.ndarray:
+    """What `step.assess` gives. A row of features stands for at most the `longest` seconds.
+
+    Our models skip an unusable recording and read all of a long one. Orange's own would make up
+    values for the first and judge the second by a part, so they are refused both.
+    """
+    values, qualities = step.assess(table)
+    if _asked_by_a_model_of_oranges():
+        if unusable := sum(verdict == UNUSABLE for verdict, _ in qualities):
+            raise Mismatch(
+                f"{unusable} of the recordings cannot be used, and this model would make up their "
+                "values. Use Patient Report, or pass them through Codogram or Heartbeats, which "
+                "set those aside."
+            )
+        if long := np.sum(numbers(table, names.DURATION) >= longest):
+            raise Mismatch(
+                f"{long} of the recordings are much longer than those of the training, and this "
+                "model would read only a part. Use Patient Report, or the Model output of "
+                "Diagnostic Test."
+            )
+    return values
+
+
+def _asked_by_a_model_of_oranges() -> bool:
+    """Orange tells a column nothing of who asks for it, so only the callers can show that."""
+    return any(
+        frame.f_code is Model.data_to_model_domain.__code__
+        and not isinstance(frame.f_locals["self"], Stored)
+        for frame, _ in walk_stack(currentframe())
+    )
 
 
 def recording_features(domain: Domain) -> list[Variable]:

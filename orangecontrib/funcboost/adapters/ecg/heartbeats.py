@@ -18,6 +18,7 @@ from ...core.signals.strips import common_strips, common_window
 from ...saved import Stored
 from ..marks import as_measurement
 from ..tables import curve_columns
+from .confounding import recorder_differences
 from .features import Derived, Quality, RecordingFeature, check_recordings, sort_out
 from .measurements import measured_features
 from .reading import for_each_recording, read_analyses, shared_leads
@@ -65,7 +66,9 @@ def heartbeat_tables(
     return rows.finished(derived_table(table, origins, features + measured, values, metas, targets))
 
 
-def heartbeat_table(table: Table, progress: Progress = no_progress) -> Table:
+def heartbeat_table(
+    table: Table, progress: Progress = no_progress, any_recorders: bool = False
+) -> Table:
     """What Heartbeats sends at its defaults: each recording's median beat, in all shared leads.
 
     Parameters
@@ -74,7 +77,11 @@ def heartbeat_table(table: Table, progress: Progress = no_progress) -> Table:
         Recordings, as `import_ecg` gives them.
     progress : callable, optional
         Called with the share that is done. It may raise, which cancels the work.
+    any_recorders : bool, optional
+        Go on even if the classes were filtered differently.
     """
+    if not any_recorders:
+        recorder_differences(table)
     return heartbeat_tables(table, BeatCutter(), None, progress).required_data()
 
 
@@ -87,9 +94,6 @@ class BeatReader(Stored, WindowReader):
     trained_lead: str = ""  # the lead that they all named in training
     first_strips: int | None = None
     window: float = 0.0
-
-    def __call__(self, table: Table) -> np.ndarray:
-        return self.assess(table)[0]
 
     def assess(self, table: Table) -> tuple[np.ndarray, list[Quality]]:
         """The median beats, NaN for an unusable recording, and each row's verdict and reason."""

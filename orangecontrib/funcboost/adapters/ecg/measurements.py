@@ -20,6 +20,7 @@ from ...core.signals.variability import SHORTEST, VARIABILITY, common_span, vari
 from ...saved import Stored
 from ..marks import as_measurement
 from ..origins import shared_step
+from .confounding import recorder_differences
 from .features import (
     Derived,
     Quality,
@@ -82,7 +83,9 @@ def measurement_tables(
     return rows.finished(derived_table(table, rows.usable, features, joined, metas))
 
 
-def measurement_table(table: Table, progress: Progress = no_progress) -> Table:
+def measurement_table(
+    table: Table, progress: Progress = no_progress, any_recorders: bool = False
+) -> Table:
     """What ECG Measurements sends at its defaults.
 
     Parameters
@@ -91,7 +94,11 @@ def measurement_table(table: Table, progress: Progress = no_progress) -> Table:
         Recordings from `import_ecg`, or their median beats from `heartbeat_table`.
     progress : callable, optional
         Called with the share that is done. It may raise, which cancels the work.
+    any_recorders : bool, optional
+        Go on even if the classes were filtered differently.
     """
+    if not any_recorders:
+        recorder_differences(table)
     return measurement_tables(table, MeasurementChoice(), progress).required_data()
 
 
@@ -192,9 +199,6 @@ class Measurer(Stored, WindowReader):
                 variable.attributes["unit"] = units[name]
             variables.append(as_measurement(variable))
         return variables
-
-    def __call__(self, table: Table) -> np.ndarray:
-        return self.assess(table)[0]
 
     def assess(self, table: Table) -> tuple[np.ndarray, list[Quality]]:
         """The measurements, NaN for an unusable recording, and each row's verdict and reason."""

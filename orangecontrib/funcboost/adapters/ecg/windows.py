@@ -12,6 +12,7 @@ from ...core.ecg.timeline import Timeline
 from ...core.inputs import Progress, no_progress, step_of
 from ...core.roles import healthy_class
 from ..origins import origin, shared_step
+from .features import computed_features
 from .reading import for_each_recording
 from .tables import has_recordings, numbers, without_columns
 
@@ -27,6 +28,9 @@ class WindowReader:
     leads: tuple[str, ...]
     trained_lead: str
     window: float  # seconds that a training row stood for; 0: recordings are never cut
+
+    def __call__(self, table: Table) -> np.ndarray:
+        return computed_features(self, table, FEWEST_WINDOWS * (self.window or np.inf))
 
     def window_values(self, row: Table, analyses: list[EcgAnalysis]) -> np.ndarray:
         """This step's features for some windows of one row's recording."""

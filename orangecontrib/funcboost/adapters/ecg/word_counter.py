@@ -17,10 +17,11 @@ from ...saved import Stored
 from ..counts import as_count
 from ..origins import origin, shared_step
 from ..tables import Mismatch
-from .features import Quality, RecordingFeature, stated_quality
+from .features import Quality, RecordingFeature, computed_features, stated_quality
 from .reading import for_each_recording
 from .stored_counts import record_coding, recorded_coding, stored_counts
 from .tables import common_lead, has_recordings, numbers, texts, without_columns
+from .windows import FEWEST_WINDOWS
 
 if TYPE_CHECKING:
     from ..base_model import EstimatorModel
@@ -57,7 +58,9 @@ class WordCounter(Stored):
         return variables
 
     def __call__(self, table: Table) -> np.ndarray:
-        return self.assess(table)[0]
+        windowed = np.isfinite(numbers(table, START)).any()  # then each row is a part on purpose
+        seconds = np.inf if windowed else self.coding.seconds or np.inf
+        return computed_features(self, table, FEWEST_WINDOWS * seconds)
 
     def assess(self, table: Table) -> tuple[np.ndarray, list[Quality]]:
         """One row of counts each, NaN for an unusable recording, and each verdict and reason."""
