@@ -87,6 +87,9 @@ TRACES = {
     "no unit, microvolts": "time,ECG\n" + lines("{t},{uv}"),
     "no unit, volts": "time,ECG\n" + lines("{t},{v:.6f}"),
     "the wrong unit": "time,ECG (mV)\n" + lines("{t},{uv}"),
+    "a gain in a title": "Gain: 1000 adu/mV\ntime,II (adu)\n" + lines("{t},{uv}"),
+    "a unit with a size": "time,II (0.1 uV)\n" + lines("{t},{uv}0"),
+    "a unit with a size in a title": "Unit: 0.1 uV\ntime,II\n" + lines("{t},{uv}0"),
     "AcqKnowledge": "a.acq\n4 msec/sample\n2 channels\nRSP100C\nVolts\nECG100C\nmV\nsec\tCH1\tCH2\t\n"
     "\t5000\t5000\t\n" + lines("{t}\t{breath}\t{mv}\t"),
     "LabChart with units": "Interval=\t4 ms\nChannelTitle=\tPulse\tLead 2\nRange=\t10.000 V\t2.000 mV"
@@ -154,6 +157,17 @@ def test_raw_counts_give_beats_but_no_millivolts_until_their_size_is_given(read)
     np.testing.assert_allclose(read(text, unit=200).signal, SIGNAL + 2.56, atol=0.003)
 
 
+@pytest.mark.parametrize("heading, gain", [("II (adu)", 200), ("II", 15), ("II", 15_000)])
+def test_signed_counts_are_not_taken_for_a_unit(read, heading, gain):
+    rows = (f"{t},{gain * mv:.0f}" for t, mv in zip(CLOCK, SIGNAL, strict=True))
+    with pytest.raises(ValueError, match="set Unit"):
+        read(column(rows, f"time,{heading}\n")).check_unit()
+
+
+def test_a_rate_with_its_thousands_marked(read):
+    assert read(column(SIGNAL, "Sample rate: 1.000 Hz\nII\n")).rate == 1000
+
+
 def test_a_file_with_no_heartbeats_is_no_ecg(read):
     with pytest.raises(ValueError, match="holds no ECG"):
         read("# sampling rate: 250\n" + lines("{wrapped} {breath}"))
@@ -190,6 +204,11 @@ def column(values, heading=""):
 
 LISTS = {
     "QT first": "QT interval,RR interval\n" + "".join(f"{rr // 2},{rr}\n" for rr in RR),
+    "made from RR": "QT/RR,RR mean,RR (breaths/min),RR\n" + "".join(f"0.5,{rr - 9},15,{rr}\n" for rr in RR),
+    "in ticks": column(RR * 1.024, "RR (1/1024 s)\n"),
+    "in samples": column(RR * 2, "Sampling rate: 2000 Hz\nRR (samples)\n"),
+    "beats' sample numbers": column([0, *2 * RR.cumsum()], "Sampling rate: 2000 Hz\nR peaks\n"),
+    "beat times in minutes": column([0.0, *ENDS / 60], "time (min)\n"),
     "with the heart rate": "HR [bpm];R-R [s]\n" + "".join(f"{60000 // rr};{rr / 1000}\n" for rr in RR),
     "beat times": column([0.0, *ENDS]),
     "beat times headed RR": column([0.0, *ENDS], "RR\n"),
@@ -228,6 +247,10 @@ def test_beats_given_by_sample_number_need_the_rate(read):
     with pytest.raises(ValueError, match="sample numbers"):
         read(text)
     np.testing.assert_allclose(read(text, rate=250).intervals, RR / 1000, atol=0.004)
+    slow = column([0, *RR.cumsum()])  # at 500 Hz, as milliseconds would be at twice the pulse
+    np.testing.assert_allclose(read(slow, rate=500).intervals, RR / 500)
+    with pytest.raises(ValueError, match="counted in samples"):
+        read(column(RR // 2, "RR (samples)\n"))
 
 
 @pytest.mark.parametrize("heading", ["time,IBI\n", "1700000000.000000, IBI\n", ""])

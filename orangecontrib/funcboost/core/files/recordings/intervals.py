@@ -1,17 +1,34 @@
 """A column of numbers as a list of RR intervals."""
 
+import re
+
 import numpy as np
 
 from ...signals.beats import INTERVALS, find_beats
 from ..errors import FileError
 from ..sequences import is_whole, known
+from ..times import seconds_in
 from .timing import lost_time
 
 USUAL = (0.05, 2.5)  # seconds. A mouse's are read too, so that the verdict can name the limit.
+SAMPLES = r"samples?( ?(no|number|index|#))?"
+TICKS = r"1/([1-9]\d*) ?s(ec)?"  # as Bluetooth chest straps count, in 1/1024 s
 
 
-def interval_seconds(values: np.ndarray, file: str) -> np.ndarray:
-    unit = _unit(values)
+def stated_seconds(unit: str, rate: float | None, file: str) -> float | None:
+    """The seconds in the unit of a list of beats; None if it states none."""
+    if ticks := re.fullmatch(TICKS, unit):
+        return 1 / int(ticks[1])
+    if not re.fullmatch(SAMPLES, unit.lower()):
+        return seconds_in(unit)
+    if not rate:
+        raise FileError(f"The beats in {file} are counted in samples. Give its sampling rate.")
+    return 1 / rate
+
+
+def interval_seconds(values: np.ndarray, file: str, unit: float | None = None) -> np.ndarray:
+    if not unit or _unit(values * unit) != 1:  # a heading may say seconds over milliseconds
+        unit = _unit(values)
     if unit is None:
         raise FileError(f"The RR intervals in {file} are neither seconds nor milliseconds.")
     return np.where(np.isfinite(values), values * unit, np.nan)
@@ -43,12 +60,12 @@ def intervals_between(
 ) -> np.ndarray:
     """From the times of beats."""
     steps = np.diff(known(times))
-    if not len(steps) or (steps <= 0).any() or not np.ptp(steps) or not _unit(steps):
+    if unit is None and rate and len(steps) and is_whole(steps) and _unit(steps / rate) == 1:
+        unit = 1 / rate
+    if not len(steps) or (steps <= 0).any() or not np.ptp(steps) or not _unit(steps * (unit or 1)):
         raise FileError(f"{file} holds no ECG: it has only times, which are not those of beats.")
     # Below this, sample numbers at the usual rates are as plausible as milliseconds.
     if unit is None and is_whole(steps) and np.median(steps) < 600:
-        if rate:
-            return steps / rate
         raise FileError(
             f"The beat times in {file} may be milliseconds or sample numbers. Give its sampling "
             "rate, which is 1000 Hz for milliseconds."

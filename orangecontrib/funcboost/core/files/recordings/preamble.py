@@ -9,7 +9,7 @@ from ..tables.block import Block
 from ..tables.cells import Row, is_word
 from ..times import seconds_in
 from .leads import STANDARD_LEADS, standard_name
-from .units import MILLIVOLTS
+from .units import COUNTS, MILLIVOLTS
 
 _NUMBER = r"(?:\d+(?:[.,]\d+)?|(?<!\w)\.\d+)(?:e[-+]?\d+)?"
 _HERTZ = r"k?hz|her[tc]\w+|гц|герц\w*|ヘルツ|赫兹|헤르츠|sps|samples ?(?:/|per) ?s\w*"
@@ -32,6 +32,8 @@ class Preamble:
         """From `Sample rate: 512`, `Interval= 0.005 s`, or in any language from `512 Hz`."""
         keyed = self._search(rf"(?:{_SAMPLING})[^\d]{{0,25}}?({_NUMBER}) ?(khz)?")
         rates = [_number(match[1]) * (1000 if match[2] else 1) for match in keyed]
+        grouped = self._search(rf"(?:{_SAMPLING})\D{{0,25}}(\d\d?)[., ](\d{{3}})(?!\d)")
+        rates += [float(match[1] + match[2]) for match in grouped]  # 1,000 Hz
         for match in self._search(rf"(?:{_STEP})\D{{0,20}}?({_NUMBER})\W*([^\W\d]*)"):
             if step := _number(match[1]) * (seconds_in(match[2] or "s") or 0):
                 rates.append(round(1 / step, 6))
@@ -50,14 +52,17 @@ class Preamble:
         return next((match[1] for match in found if "lead" not in match.string), "")
 
     def millivolts_a_count(self) -> float | None:
-        """From `Resolution: 4.88 uV` or `2.5 µV/LSB`."""
+        """From `Resolution: 4.88 uV` or `2.5 µV/LSB`, or from `Gain: 200 adu/mV`."""
         size = rf"({_NUMBER}) ?({_VOLTS})\b"
         patterns = (
-            rf"(?:resolution|lsb|scale|auflösung)\D*{size}",
+            rf"(?:resolution|lsb|scale|auflösung|^units?\b)\D*{size}",
             rf"{size} ?(?:/|per) ?(?!mm|cm|di?v)",
         )
         found = (match for pattern in patterns for match in self._search(pattern))
-        return next((_number(m[1]) * MILLIVOLTS[m[2].removesuffix("s")] for m in found), None)
+        sizes = [_number(m[1]) * MILLIVOLTS[m[2].removesuffix("s")] for m in found]
+        gains = self._search(rf"({_NUMBER}) ?(?:{COUNTS}|units?|) ?(?:/|per) ?({_VOLTS})\b")
+        sizes += [MILLIVOLTS[m[2].removesuffix("s")] / n for m in gains if (n := _number(m[1]))]
+        return next(iter(sizes), None)
 
     def names(self, count: int) -> list[str] | None:
         """A list of as many names, such as `Columns: time, I, II`, or a lone lead's name."""

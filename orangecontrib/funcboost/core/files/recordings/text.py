@@ -17,7 +17,13 @@ from ..tables.table import TableFile, open_table
 from ..tables.values import read_block
 from ..times import clock_seconds, seconds_in
 from .contents import Channel, Contents
-from .intervals import interval_seconds, intervals_between, looks_like_intervals, with_gaps
+from .intervals import (
+    interval_seconds,
+    intervals_between,
+    looks_like_intervals,
+    stated_seconds,
+    with_gaps,
+)
 from .leads import ECG_LEAD, NO_ECG, UNTELLING, lead_key, lead_rank
 from .preamble import Preamble
 from .text_columns import RR, TextColumns
@@ -108,14 +114,15 @@ class _TextRecording:
 
     def _intervals(self) -> np.ndarray | None:
         """None if the file is no list of beats."""
+        rate = self.stated_rate or self.rate
         if not self.ranks and self.times is not None:
-            return intervals_between(self.times, self.time_unit, self.rate, self.file)
+            return intervals_between(self.times, self.time_unit, rate, self.file)
         if len(self.values) != 1:
             return None
         ((column, values),) = self.values.items()
-        unit = seconds_in(self.columns.units[column])
+        unit = stated_seconds(self.columns.units[column], rate, self.file)
         if self.times is None and (np.diff(values) > 0).all() and len(values) > 5:
-            return intervals_between(values, unit, self.rate, self.file)
+            return intervals_between(values, unit, rate, self.file)
         if self.listed is None:
             sampled = (
                 self.rate or self.stated_rate
@@ -128,7 +135,7 @@ class _TextRecording:
             named_otherwise = other and self.ranks[column] > UNTELLING
             if named_otherwise or not hinted or not looks_like_intervals(values):
                 return None
-        return with_gaps(interval_seconds(values, self.file), self.times)
+        return with_gaps(interval_seconds(values, self.file, unit), self.times)
 
     def _is_sampled(self, times: np.ndarray) -> bool:
         """Whether the clock ticks evenly, and not by the values beside it as in a list of beats."""

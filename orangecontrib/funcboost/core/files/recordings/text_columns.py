@@ -8,13 +8,15 @@ from ...roles import DIAGNOSIS, RECORD, is_named, name_key
 from ..tables.block import Block
 from ..tables.cells import is_units, plain, title_and_unit
 from ..times import MOMENT, seconds_in
+from .intervals import SAMPLES, TICKS
 from .leads import ECG_LEAD, lead_rank
 from .preamble import Preamble
-from .units import stated_factor
+from .units import COUNTS, stated_factor
 
 ROLES = {"time": "Time", "lead": "ECG lead", "intervals": "RR intervals", "skip": "Leave out"}
 RR = r"(?<![a-z])(r[- ]?r[is]?|ibi|nni?|inter ?beat)(ms|intervals?)?(?![a-z])"
 _TIME = r"t|.*\b(times?|timestamps?|datetime|tiempo|temps|zeit|время)\b.*|sec(ond)?s?|ms|millis"
+_FROM_RR = r".*(qt|/ ?rr|delta|δ|diff|ratio|breath|/ ?min|bpm|\bsd\b|std).*"
 _COUNTER = r"(sample|index|n|no|#) ?(#|no|number|index)?"
 
 
@@ -76,8 +78,11 @@ class TextColumns:
 
     def intervals(self) -> int | None:
         """The column that is marked or named as RR intervals. A QT interval is none."""
+        plainly = rf"(beat )?({RR}|intervals?)([ -]*(intervals?|intervall|time))?"
         named = [c for c in self.signals if re.search(RR, name_key(self.names[c]))]
         named += [c for c in self.signals if is_named(self.names[c], r"(beat )?intervals?")]
+        named = [c for c in named if not is_named(self.names[c], _FROM_RR)]
+        named.sort(key=lambda c: not is_named(self.names[c], plainly))
         return next(iter(self.marked("intervals") or named), None)
 
     def lists_recordings(self) -> bool:
@@ -95,6 +100,7 @@ def _heading(name: str, unit: str = "") -> tuple[str, str]:
     name = plain(name).strip("'# ")
     title, own = title_and_unit(name)
     is_unit = stated_factor(own.replace(" ", "")) or seconds_in(own)
-    if is_unit and not is_named(name, "(lead )?v"):
+    is_counted = title and is_named(own, COUNTS, SAMPLES, TICKS)
+    if (is_unit or is_counted) and not is_named(name, "(lead )?v"):
         return title or name, own.replace(" ", "")
     return name, unit.strip("'")
