@@ -64,6 +64,13 @@ def test_classes_keep_their_rows_whatever_their_names(folder, out, capsys):
     assert out == "table.tab" or not any(c.startswith(tuple("=+@")) for row in cells for c in row)
 
 
+def test_a_question_about_the_sheet_names_its_option(folder, capsys):
+    diagnose(folder, "AF, gout", "healthy")
+    assert run(folder) == 1 and "--commas" in capsys.readouterr().err
+    assert run(folder, "--commas", "keep") == 0
+    assert Table(str(folder.parent / "table.tab")).domain.class_var.values[0] == "AF, gout"
+
+
 def test_writes_median_beats_with_measurements(folder):
     assert run(folder, "--features", "measurements", "beats", out="table.csv") == 0
     written = Table(str(folder.parent / "table.csv"))

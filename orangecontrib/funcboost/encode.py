@@ -34,6 +34,7 @@ from .core.files.record_column import Undecided
 from .core.parameters import check_parameters, parameters
 
 FEATURES = ("codogram", "beats", "measurements")
+COMMAS = {"separate": True, "keep": False}
 PROBLEM_HEADINGS = ("file or id", "reason")
 
 
@@ -54,7 +55,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--unit", help="such as uV, for traces that do not tell theirs")
     add("--record-column", metavar="NAME", help="of the sheet, if it cannot be told")
     add("--patient-column", metavar="NAME", help="likewise")
-    add("--diagnosis-columns", metavar="NAME", nargs="+", help="likewise")
+    add("--diagnosis-columns", metavar="NAME", nargs="*", help="likewise")
+    add("--commas", choices=list(COMMAS), help="whether they separate diagnoses; likewise")
     add("--level", choices=list(LEVELS), default=Selection.level, help="of PTB-XL's statements")
     add("--any-recorders", action="store_true", help=OVERRULE.lower())
     add("--jobs", type=int, default=-1, help="local cores to use (default: all)")
@@ -120,14 +122,16 @@ def main(args: Namespace) -> int:
 
 
 def _read_cohort(args: Namespace, ignored: list[Path], store: FileCache) -> EcgCohort:
-    columns = SheetColumns(args.record_column, args.patient_column, args.diagnosis_columns)
+    chosen = args.record_column, args.patient_column, args.diagnosis_columns
+    columns = SheetColumns(*chosen, COMMAS.get(args.commas))
     reading = args.lead, args.rate, _ProgressLine("Headers"), ignored, columns
     options = {"unit": args.unit} if args.unit else None
     try:
         return read_cohort([args.folder], args.diagnoses, *reading, options=options, cache=store)
     except Undecided as question:
         raise ValueError(
-            f"{question} The options are --record-column, --patient-column and --diagnosis-columns."
+            f"{question} The options are --record-column, --patient-column, --diagnosis-columns "
+            "and --commas."
         ) from None
 
 

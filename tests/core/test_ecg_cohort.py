@@ -20,6 +20,8 @@ from orangecontrib.funcboost.core.ecg.cache import FileCache
 from orangecontrib.funcboost.core.ecg.cohort import read_cohort
 from orangecontrib.funcboost.core.ecg.selection import Selection
 from orangecontrib.funcboost.core.files.diagnoses import SheetColumns
+from orangecontrib.funcboost.core.files.ecg_folder import SIMULATED
+from orangecontrib.funcboost.core.files.recordings.reader import read_ecg
 
 
 @pytest.fixture
@@ -103,10 +105,51 @@ def test_several_plausible_readings_are_asked_about(
     assert texts(table, "diagnosis") == (expected or ["AF", "healthy"])
 
 
-def test_visits_that_cannot_be_told_apart_are_refused(folder):
-    paths = folder(["p/a", "p/b", "q/a"], "patient,visit,diagnosis\np,1,AF\np,2,MI\nq,1,AF\n")
-    with pytest.raises(ValueError, match="differ by 'visit'"):
+@pytest.mark.parametrize("visit", ["visit", "timepoint"])
+def test_visits_that_cannot_be_told_apart_are_refused(folder, visit):
+    paths = folder(["p/a", "p/b", "q/a"], f"patient,{visit},diagnosis\np,1,AF\np,2,MI\nq,1,AF\n")
+    with pytest.raises(ValueError, match=f"differ by '{visit}'"):
         read_cohort(paths)
+
+
+@pytest.mark.parametrize(
+    "files, sheet",
+    [
+        ("a b c", "patient,file 1,file 2,dx\np,a,b,AF\nq,c,,MI\n"),
+        ("p1_a p1_b p2_a", "patient,dx\np1,AF\np2,MI\n"),
+        ("001 002 003", "record,patient,dx\n1.0,p,AF\n2.0,p,AF\n3.0,q,MI\n"),
+    ],
+)
+def test_each_of_a_patients_files_gets_the_diagnosis(folder, files, sheet):
+    table = import_ecg(folder(files.split(), sheet))
+    assert texts(table, "diagnosis") == ["AF", "AF", "MI"] and groups(table) == [0, 0, 1]
+
+
+def test_a_site_at_the_start_of_names_is_no_patient(folder):
+    paths = folder(["1_001", "1_002", "2_003"], "patient,dx\n1,AF\n2,MI\n3,AF\n")
+    assert not read_cohort(paths).sheet.matches
+
+
+def test_file_names_may_start_with_the_patient(folder):
+    files = [f"P{n // 2}_{('pre', 'post')[n % 2]}" for n in range(12)]
+    table = import_ecg(folder(files, "record,dx\n" + "".join(f"{file},AF\n" for file in files)))
+    assert groups(table) == [n // 2 for n in range(12)]
+
+
+@pytest.mark.parametrize("other", ["dx\na,MI", "dx\nc,AF", "patient\na,p\nb,p", "dx\nb,MI"])
+def test_a_second_sheet_that_says_more_is_asked_about(folder, tmp_path, other):
+    paths = folder("abc", "record,dx\na,AF\nb,MI\n")
+    (tmp_path / "labels.csv").write_text(f"record,{other}\n")
+    if other == "dx\nb,MI":
+        assert not read_cohort(paths).notes
+    else:
+        with pytest.raises(ValueError, match="Choose the Sheet"):
+            read_cohort(paths)
+
+
+def test_the_words_for_health_are_one_class(folder):
+    table = import_ecg(folder("abcd", "record,dx\na,AF\nb,Normal\nc,NSR\nd,normal ECG\n"))
+    assert texts(table, "diagnosis") == ["AF", "Normal", "Normal", "Normal"]
 
 
 @pytest.mark.parametrize("last", ["", "Total,2,2\n", "all,2,2\n", ",2,2\n"])
@@ -145,6 +188,24 @@ def test_copies_are_one_patient(folder, tmp_path):
     assert groups(import_ecg(paths)) == [0, 1, 0] and read_cohort(paths).copies == 1
 
 
+def test_copies_in_other_formats_are_one_patient(tmp_path):
+    for name, file in zip("ab", sorted(SIMULATED["cohort"].glob("*.edf")), strict=False):
+        ecg = read_ecg(shutil.copy(file, tmp_path / f"{name}.edf"))
+        rows = np.column_stack([np.arange(ecg.samples) / ecg.rate, ecg.signal])
+        np.savetxt(tmp_path / f"{name}mv.csv", rows[:-50], "%.7f,%.2f", header="t,II (mV)")
+        np.savetxt(tmp_path / f"{name}uv.csv", rows * [1, 1000], "%.7f,%d", header="t,II")
+    for name, seed in zip("cd", (0, 1), strict=True):
+        intervals = np.random.default_rng(seed).normal(0.8, 0.05, 200)
+        np.savetxt(tmp_path / f"{name}.rr", intervals, "%.4f")
+        np.savetxt(tmp_path / f"{name}ms.rr", 1000 * intervals, "%.0f")
+    assert groups(import_ecg([tmp_path])) == [0, 0, 0, 1, 1, 1, 2, 2, 3, 3]
+
+
+@pytest.mark.parametrize("name", ["af2017", "chapman"])
+def test_no_two_real_recordings_pass_for_copies(public_data, name):
+    assert read_cohort([public_data / name]).copies == 0
+
+
 @pytest.mark.parametrize("ids, expected", [("ppq", [0, 0, 1]), ("000", [0, 1, 2])])
 def test_ids_in_headers_name_the_patients_unless_all_are_the_same(folder, ids, expected):
     assert groups(import_ecg(folder("abc", patients=ids))) == expected
@@ -171,6 +232,20 @@ def test_age_and_sex_from_a_sheet(folder):
     ]
     coded = read_cohort(folder("ab", "record,sex,dx\na,1,AF\nb,0,AF\n"))
     assert "which code is male" in coded.notes[0] and not any(texts(cohort_table(coded), "sex"))
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        "age,sex\na,p,AF,6 Monate,H\nb,,AF,,\nc,q,MI,26 wks,M\nd,,MI,,",
+        "age (months),sex (1=male)\na,p,AF,6,1\nb,p,AF,6,1\nc,q,MI,6,2\nd,q,MI,6,2",
+        'age in weeks,"Sex (0=F, 1=M)"\na,p,AF,26,1\nb,p,AF,26,1\nc,q,MI,26,0\nd,q,MI,26,0',
+    ],
+)
+def test_ages_and_sexes_as_headings_and_merged_cells_give_them(folder, columns):
+    table = import_ecg(folder("abcd", f"record,patient,dx,{columns}\n"))
+    np.testing.assert_allclose(numbers(table, "age"), 0.5, atol=0.01)
+    assert texts(table, "sex") == ["male", "male", "female", "female"]
 
 
 def test_a_diagnosis_may_be_named_like_a_column(folder):

@@ -1,15 +1,15 @@
 import pytest
 
-from orangecontrib.funcboost.core.files.diagnoses import read_diagnoses
+from orangecontrib.funcboost.core.files.diagnoses import SheetColumns, read_diagnoses
 
 EXPECTED = {"00100": ("AF", "HTN"), "00101": ("AF",), "00102": ("healthy",)}
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text):
+    def read(text, **chosen):
         (tmp_path / "sheet.csv").write_text(text, encoding="utf-8")
-        return read_diagnoses(tmp_path / "sheet.csv")
+        return read_diagnoses(tmp_path / "sheet.csv", chosen=SheetColumns(**chosen))
 
     return read
 
@@ -32,6 +32,14 @@ def diagnoses(sheet):
         "ecg_id,filename,dx\n1,00100,\"['AF', 'HTN']\"\n2,00101,['AF']\n3,00102,['healthy']\n",
         "record,male,AF,HTN\n00100,1,yes,1\n00101,0,Yes,0\n00102,1,no,0\n",
         "record\tAF\tHTN\n00100\tx\tx\n00101\tx\t\n00102\t\t\n",
+        "record,AF,HTN\n00100,✓,x\n00101,✓,\n00102,,\n",
+        "record,AF,HTN\n00100,AF,Checked\n00101,AF,Unchecked\n00102,,Unchecked\n",
+        "record,AF,HTN\n00100,yes (paroxysmal),WAHR\n00101,yes,FALSCH\n00102,no,FALSCH\n",
+        "record,AF,HTN,noisy,exclude\n00100,1,1,0,0\n00101,1,0,0,0\n00102,0,0,1,1\n",
+        "record,AF,HTN\n00100,1,1\n00101,1,0\n00102,0,0\nn,2,1\n%,67,33\n",
+        "record,diagnosis confirmed,rhythm\n00100,yes,AF+HTN\n00101,no,AF\n00102,yes,healthy\n",
+        "record,age,ward,Urteil\n00100,1,w,AF;HTN\n00101,2,z,AF\n00102,3,w,healthy\n",
+        "record,dx\n00101,AF\n00100,ditto\n00100,HTN\n00102,healthy\n,AF=fibrillation\n",
     ],
 )
 def test_forms_of_one_sheet(read, text):
@@ -74,8 +82,43 @@ def test_other_columns_are_not_taken_for_diagnoses(read, text):
     assert diagnoses(read(text)) == {"a": (), "b": ()}
 
 
-def test_a_comma_inside_a_name_stays(read):
-    assert diagnoses(read('record,dx\na,"Diabetes, type 2"\nb,AF\n'))["a"] == ("Diabetes, type 2",)
+@pytest.mark.parametrize("name", ["Diabetes, type 2", "AF, paroxysmal", "MI (anterior, large)"])
+def test_a_comma_inside_a_name_stays(read, name):
+    assert diagnoses(read(f'record,dx\na,"{name}"\nb,AF\nc,"AF, HTN"\n'))["a"] == (name,)
+
+
+def test_other_cells_show_what_separates_diagnoses(read):
+    found = diagnoses(read('record,dx\na,"Flutter, Gout"\nb,"Gout, Asthma"\nc,"Gout\nFlutter"\n'))
+    assert [*found.values()] == [("Flutter", "Gout"), ("Gout", "Asthma"), ("Gout", "Flutter")]
+
+
+@pytest.mark.parametrize("both", ["AF, gout", "AF/gout", "AF and gout"])
+def test_a_mark_that_no_other_cell_explains_is_asked_about(read, both):
+    text = f'record,dx\na,"{both}"\nb,AF\n'
+    with pytest.raises(ValueError, match="what Commas mean"):
+        read(text)
+    assert diagnoses(read(text, commas=True))["a"] == ("AF", "gout")
+    assert diagnoses(read(text, commas=False))["a"] == (both,)
+
+
+def test_doubt_is_no_diagnosis(read):
+    sheet = read("record,dx\na,AF\nb,AF?\nc,pending\nd,MI; ?AF\n")
+    assert [record[1:] for record in sheet.records.values()] == [
+        (("AF",), ()), ((), ("AF",)), ((), ()), (("MI",), ("AF",))
+    ]  # fmt: skip
+
+
+def test_a_disease_that_is_mostly_unknown_is_not_dropped(read):
+    sheet = read("record,AF,HTN\na,unknown,0\nb,not assessed,0\nc,1,0\nd,unknown,1\n")
+    assert diagnoses(sheet) == {"a": (), "b": (), "c": ("AF",), "d": ("HTN",)}
+
+
+def test_a_minus_is_a_class_beside_a_plus(read):
+    assert [*diagnoses(read("record,dx\na,+\nb,++\nc,-\n")).values()] == [("+",), ("++",), ("-",)]
+
+
+def test_not_normal_is_neither_healthy_nor_unknown(read):
+    assert diagnoses(read("record,normal,AF\na,1,0\nb,0,1\nc,0,0\n"))["c"] == ("other",)
 
 
 @pytest.mark.parametrize(
@@ -85,6 +128,14 @@ def test_a_comma_inside_a_name_stays(read):
         ("record,class,rhythm\na,w,AF\nb,w,AF\nc,z,MI\n", "Choose the Diagnosis columns"),
         ("record,dx\na,AF\nb,AF, HTN\nc,AF\n", "put quotes"),
         ("record,dx\n", "no recordings"),
+        ("record,referral diagnosis,final diagnosis\na,AF,healthy\nb,MI,MI\n", "could be in"),
+        ("record,type,Urteil\na,rest,AF\nb,stress,SR\nc,rest,AF\n", "could be in"),
+        ("record,site\na,Leeds\nb,York\nc,York\n", "Choose the Diagnosis columns"),
+        ("record,AF,HTN\na,paroxysmal,0\nb,persistent,1\nc,no,0\n", "'AF' holds paroxysmal"),
+        ("record,AF,HTN\na,1,0\nb,2,1\nc,2,0\n", "'AF' holds 2"),
+        ("record,dx\na,AF\nb,MI\na,healthy\n", "another rules it out"),
+        ("record,AF\na,1\nb,0\na,0\n", "another rules it out"),
+        ("record,reader,dx\na,X,AF\na,Y,flutter\nb,X,AF\n", "differ by 'reader'"),
     ],
 )
 def test_faults_are_named(read, text, message):

@@ -95,6 +95,7 @@ class TestImportECG(RhythmHarness, WidgetTest):
         assert [combo.currentText() for combo in form.combos.values()] == [
             "Auto: record",
             "Auto: none",
+            "Automatic",
         ]
         assert "taken as another patient" in self.report() and widget.Information.active
         simulate.combobox_activate_item(form.combos["patient"], "ward")
@@ -102,6 +103,18 @@ class TestImportECG(RhythmHarness, WidgetTest):
         assert not widget.Information.no_patients.is_shown()
         self.opened(**self.saved())
         assert texts(self.output(), "patient") == ["w", "w", "z"]
+
+    def test_asks_what_a_comma_means(self):
+        self.write("a")
+        self.write_sheet('record,dx\na,"AF, gout"\n')
+        widget = self.opened(paths=[str(self.folder)])
+        assert self.output() is None and "Commas" in str(widget.Error.failed)
+        simulate.combobox_activate_item(widget.columns_form.combos["commas"], "Belong to names")
+        combo = self.opened(**self.saved()).columns_form.combos["commas"]
+        assert texts(self.output(), "diagnosis") == ["AF, gout"]
+        assert combo.currentText() == "Belong to names"
+        simulate.combobox_activate_item(combo, "Separate diagnoses")
+        assert [var.name for var in self.output().domain.class_vars] == ["AF", "gout"]
 
     def test_diagnoses_are_ticked_and_merged(self):
         for seed, name in enumerate("abcd"):

@@ -18,8 +18,9 @@ from ..files.diagnosis_columns import SCP_CODES
 from ..files.ecg_folder import Folder, record_ids, scan
 from ..files.errors import FileError
 from ..files.record_column import Undecided
+from ..files.recordings.likeness import copy_groups
 from ..files.recordings.reader import TABLE_SUFFIXES
-from ..files.tables.cells import natural_key, typed
+from ..files.tables.cells import MISSING, natural_key, typed
 from ..files.tables.dialect import Dialect
 from ..inputs import Progress, no_progress, part_of
 from . import columns as names
@@ -50,7 +51,8 @@ class EcgCohort:
     statements : Statements or None
         PTB-XL's table of its statements, if the cohort has one.
     patients_from : str
-        A column of the sheet, "(ids in the files)", "(subfolders)", or "" for nowhere.
+        A column of the sheet, "(ids in the files)", "(subfolders)", "(starts of file names)",
+        or "" for nowhere.
     copies : int
         How many recordings repeat another.
     channels : list of str
@@ -182,27 +184,32 @@ def _find_sheet(
     if not found:
         return DiagnosisSheet()
     best, *others = found
-    for other in others:
-        if other.taken.diagnoses and _disagree(best, other):
-            raise FileError(
-                f"{best.name} and {other.name} give different diagnoses. Choose the Sheet."
-            )
-        best.notes.append(f"The sheet is {best.name}. To use {other.name} instead, choose it.")
+    rivals = [each for each in others if _adds_to(best, each)]
+    rivals += [each.sheet for each in questions if each.sheet.path in folder.sheets]
+    if rivals:
+        raise FileError(
+            f"{best.name} and {rivals[0].name} say different things of the recordings. Choose the "
+            "Sheet, or join the two in one."
+        )
     return best
 
 
-def _disagree(one: DiagnosisSheet, other: DiagnosisSheet) -> bool:
-    return any(
-        {*one.records[key].diagnoses} != {*other.records[other.matches[file]].diagnoses}
-        for file, key in one.matches.items()
-        if file in other.matches
-    )
+def _adds_to(best: DiagnosisSheet, other: DiagnosisSheet) -> bool:
+    """Whether `other` gives a recording a diagnosis or a patient that `best` does not."""
+    for file, key in other.matches.items():
+        record, taken = other.records[key], best.records.get(best.matches.get(file, ""), Record())
+        if record.diagnoses and {*record.diagnoses} != {*taken.diagnoses}:
+            return True
+        if record.patient and not taken.patient:
+            return True
+    return False
 
 
 def _record(sheet: DiagnosisSheet, key: str | None, in_header: Sequence[str] = ()) -> Record:
     record = sheet.records.get(key or "", Record())
+    listed = [name for name in in_header if name not in MISSING]
     return record._replace(
-        diagnoses=named_codes(record.diagnoses if sheet.taken.diagnoses else in_header)
+        diagnoses=named_codes(record.diagnoses if sheet.taken.diagnoses else listed)
     )
 
 
@@ -227,7 +234,7 @@ def _join(cohort: EcgCohort, headers: dict[str, RecordingHeader], patient: str |
             )
 
     patients, cohort.patients_from = find_patients(patient, sheet, cohort.records, headers, ids)
-    prints = [header.fingerprint for header in opened]
+    prints = copy_groups([header.fingerprint for header in opened])
     cohort.copies = len(prints) - len(set(prints))
     other = sheet.other.reindex(keys).fillna("")
     person = age_and_sex(other, opened, SCP_CODES in sheet.columns, cohort.notes)

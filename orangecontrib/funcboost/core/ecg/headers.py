@@ -22,7 +22,7 @@ class RecordingHeader(NamedTuple):
     sex: str
     patient: str
     diagnoses: tuple[str, ...]
-    fingerprint: str
+    fingerprint: bytes | str
 
 
 class HeaderReader:

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..files.diagnoses import Record, diseases_or_health, is_healthy
+from ..files.diagnosis_columns import HEALTHY, OTHER
+from ..roles import healthy_class
 from . import columns as names
 from .columns import Column
 from .statements import Statements
-
-OTHER, HEALTHY = "other", "healthy"
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,11 @@ class Labeller:
             return []
         pairs = list(zip(chosen, unknown, strict=True))
         if all(len(own) + len(unsure) < 2 for own, unsure in pairs if own):
-            return [Column.categorical(names.DIAGNOSIS, ["".join(each) for each in chosen])]
+            classes = ["".join(each) for each in chosen]
+            if self._groups is None and not all(map(is_healthy, known)):
+                health = healthy_class(known)  # or else "NSR" is a disease beside "normal"
+                classes = [health if is_healthy(name) else name for name in classes]
+            return [Column.categorical(names.DIAGNOSIS, classes)]
         place = {name: column for column, name in enumerate(known)}
         values = np.zeros((len(records), len(known)))
         for row, (own, unsure) in zip(values, pairs, strict=True):

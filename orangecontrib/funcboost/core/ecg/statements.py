@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from ..files.tables.cells import MISSING
 from ..files.tables.sheet import read_sheet
 from ..files.tables.table import open_table
 
@@ -52,7 +51,7 @@ class Statements:
 
 def named_codes(diagnoses: Iterable[str]) -> tuple[str, ...]:
     """With each SNOMED CT code of the PhysioNet Challenges replaced by its name."""
-    return tuple(_snomed_names().get(each, each) for each in diagnoses if each not in MISSING)
+    return tuple(_snomed_names().get(each, each) for each in diagnoses)
 
 
 @cache

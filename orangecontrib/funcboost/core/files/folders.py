@@ -50,7 +50,13 @@ def bare_name(name: str, suffixes: Collection[str]) -> str:
 
 def id_key(name: str, suffixes: Collection[str]) -> str:
     """A file's name or an id without its folder, suffix, case and the zeros that Excel drops."""
-    return re.sub(r"^0+(?=\d+$)", "", _tidy(name, suffixes).rpartition("/")[2])
+    return re.sub(r"^0*(\d+?)(\.0)?$", r"\1", _tidy(name, suffixes).rpartition("/")[2])
+
+
+def leading_id(name: str) -> str:
+    """`P07` of `P07_visit2.edf`; "" if a file's name does not start so, or starts with a date."""
+    match = re.match(r"(?!20\d\d-?[01]\d-?[0-3]\d)\D*\d+(?=[-_ ])", name.rpartition("/")[2])
+    return match[0] if match else ""
 
 
 def match_ids(

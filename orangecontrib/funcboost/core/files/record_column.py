@@ -11,12 +11,12 @@ import pandas as pd
 
 from ..roles import CLASS, ID, PATIENT, RECORD, REPEAT, filled_down, is_named, name_key
 from .errors import FileError
-from .folders import bare_name, match_ids
+from .folders import bare_name, leading_id, match_ids
 from .recordings.reader import ALL_SUFFIXES
 
 # What a column's name says that it holds, from the surest sign of a recording to none.
 FILE, RECORDING, SOME_ID, PERSON, ANYTHING = range(5)
-_VISIT = rf"{REPEAT}|.*\b(date|day)\b.*"
+VISIT = rf"{REPEAT}|.*(date|\bday\b|time ?point|follow.?up).*|phase|period|occasion"
 
 
 class Undecided(FileError):
@@ -77,16 +77,20 @@ def match_rows(sheet: pd.DataFrame, files: Sequence[str], chosen: str | None) ->
     return best
 
 
-def twin_files(sheet: pd.DataFrame, files: Sequence[str], taken: Matching) -> dict[str, str]:
-    """Files that another column names, as PTB-XL's does at its other rate, with that column."""
+def twin_files(
+    sheet: pd.DataFrame, files: Sequence[str], taken: Matching
+) -> dict[str, tuple[str, str]]:
+    """Files that a second column names, each with that column and its row's key."""
     rest = [file for file, key in zip(files, taken.matches, strict=True) if key is None]
     others = [name for name in sheet if kind_of(name) == FILE and name not in taken.columns]
     if not rest or kind_of(taken.columns[-1]) != FILE:
         return {}
-    found = {name: _by_column(name, _keys(sheet, name), rest).matches for name in others}
-    return {
-        file: name for name in others for file, key in zip(rest, found[name], strict=True) if key
-    }
+    twins: dict[str, tuple[str, str]] = {}
+    for name in others:
+        keys = dict(zip(sheet[name], taken.keys[sheet.index], strict=True))
+        found = zip(rest, _by_column(name, sheet[name], rest).matches, strict=True)
+        twins |= {file: (name, keys[cell]) for file, cell in found if cell}
+    return twins
 
 
 def _matchings(
@@ -116,7 +120,7 @@ def _matchings(
         if kind_of(name) == FILE and sheet[name].is_unique:
             yield [_by_column(name, _keys(sheet, name), files)]
     # A name such as `1.edf` or a visit's number, which several patients have, says too little.
-    named = [name for name in columns if kind_of(name) < PERSON or is_named(name, _VISIT)]
+    named = [name for name in columns if kind_of(name) < PERSON or is_named(name, VISIT)]
     yield pairs(named, varies)
     yield singles(FILE)
     yield singles(RECORDING) + singles(RECORDING, folders=True) + singles(FILE, folders=True)
@@ -124,6 +128,11 @@ def _matchings(
     yield singles(SOME_ID) + singles(SOME_ID, folders=True)
     yield singles(PERSON, folders=True)  # a patient's files may be numbered like other patients
     yield singles(PERSON)
+    # The start of a name may as well be a site or a year, so nearly every row must have files.
+    starts = list(map(leading_id, files))
+    ids = (name for name in columns if SOME_ID <= kind_of(name) <= PERSON)
+    by_start = (_by_column(name, _keys(sheet, name), starts, by_folder=True) for name in ids)
+    yield [each for each in by_start if len({*each.matches} - {None}) >= 0.8 * each.keys.nunique()]
     yield singles(ANYTHING) + singles(ANYTHING, folders=True)
 
 

@@ -10,6 +10,8 @@ from ...core.ecg.people import NOT_IN_SHEET
 from ...core.files.diagnoses import SheetColumns
 from .controls import AUTOMATIC
 
+_LABELS = {"": "None", True: "Separate diagnoses", False: "Belong to names"}
+
 
 class SheetColumnsForm(QWidget):
     """Keeps in `chosen`, a widget's `Setting({})`, the fields of `SheetColumns` that are set."""
@@ -20,7 +22,8 @@ class SheetColumnsForm(QWidget):
         form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         form.setFieldGrowthPolicy(QFormLayout.AllNonFixedFieldsGrow)
-        self.combos = {role: self._combo(role) for role in ("record", "patient")}
+        self.combos = {role: self._combo(role) for role in ("record", "patient", "commas")}
+        self.combos["commas"].setToolTip("Also slashes and 'and', within a cell of diagnoses.")
         self.combos["record"].setToolTip("The column that names the files or their folders.")
         self.combos["patient"].setToolTip("One patient's recordings stay on one side of a test.")
         self.diagnoses = QListWidget(maximumHeight=5 * self.fontMetrics().lineSpacing())
@@ -29,6 +32,7 @@ class SheetColumnsForm(QWidget):
         form.addRow("Record:", self.combos["record"])
         form.addRow("Patient:", self.combos["patient"])
         form.addRow("Diagnosis:", self.diagnoses)
+        form.addRow("Commas:", self.combos["commas"])
 
     def _combo(self, role: str) -> QComboBox:
         combo = QComboBox(minimumContentsLength=16)
@@ -40,7 +44,7 @@ class SheetColumnsForm(QWidget):
         items = map(self.diagnoses.item, range(self.diagnoses.count()))
         return [item.text() for item in items if item.checkState() == Qt.Checked]
 
-    def choose(self, role: str, value: str | list[str] | None) -> None:
+    def choose(self, role: str, value: str | list[str] | bool | None) -> None:
         """None leaves the choice to the reader."""
         self.chosen.pop(role, None)
         if value is not None:
@@ -49,14 +53,15 @@ class SheetColumnsForm(QWidget):
 
     def show_columns(self, columns: Sequence[str], taken: SheetColumns) -> None:
         """`taken` has None for what could not be decided."""
-        offered = {"record": columns, "patient": ["", *columns, *NOT_IN_SHEET]}
+        offered: dict[str, Sequence] = {"record": columns, "patient": ["", *columns, *NOT_IN_SHEET]}
+        offered["commas"] = [True, False]
         for role, combo in self.combos.items():
             chosen, found = self.chosen.get(role), getattr(taken, role)
             combo.clear()
             guessed = chosen is None and found is not None
             combo.addItem(f"Auto: {found or 'none'}" if guessed else AUTOMATIC, None)
             for value in dict.fromkeys([*offered[role], *filter(None, [chosen])]):
-                combo.addItem(value or "None", value)
+                combo.addItem(_LABELS.get(value, value), value)
             combo.setCurrentIndex(0 if chosen is None else combo.findData(chosen))
         used = self.chosen.get("diagnoses", taken.diagnoses or ())
         self.diagnoses.clear()
@@ -64,5 +69,5 @@ class SheetColumnsForm(QWidget):
             item = QListWidgetItem(name)
             item.setCheckState(Qt.Checked if name in used else Qt.Unchecked)
             self.diagnoses.addItem(item)
-        self.combos["record"].setEnabled(bool(columns))
-        self.diagnoses.setEnabled(bool(columns))
+        for chooser in (self.combos["record"], self.combos["commas"], self.diagnoses):
+            chooser.setEnabled(bool(columns))

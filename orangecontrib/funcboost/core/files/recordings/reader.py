@@ -25,6 +25,7 @@ from .leads import (
     standard_name,
     told_apart,
 )
+from .likeness import sketch
 from .text import text_contents
 from .units import PLAUSIBLE, stated_factor, unit_correction
 from .vendors import dicom_contents, is_dicom, vendor_contents
@@ -120,16 +121,20 @@ class Recording:
         )
 
     def _live_excerpt(self, channel: Channel) -> np.ndarray:
-        """Three seconds from the middle of a lead; if they are flat, a stretch that is not."""
+        """Three seconds from well within a lead; if they are flat, a stretch that is not."""
         try:
             check_rate(channel.rate)
         except ValueError as error:
             raise FileError(f"{self.path.name}, lead {channel.name}: {error}") from None
-        middle, reach = channel.samples // 2, round(1.5 * channel.rate)
+        # The very middle comes second, as it moves when a format pads a recording to whole seconds.
+        second = 2 ** np.floor(np.log2(max(1, 0.7 * channel.samples / channel.rate)))
+        reach = round(1.5 * channel.rate)
+        centers = round(second * channel.rate), channel.samples // 2
+        excerpts = [(max(0, center - reach), center + reach) for center in centers]
         blocks = [(start, start + BLOCK) for start in range(0, channel.samples, BLOCK)]
-        for start, stop in [(max(0, middle - reach), middle + reach), *blocks]:
+        for start, stop in [*excerpts, *blocks]:
             stop = min(stop, channel.samples)
-            if channel.samples and not is_flat(values := channel.load(start, stop)):
+            if start < stop and not is_flat(values := channel.load(start, stop)):
                 return values
         raise FileError(f"{self.path.name} holds no ECG: the lead {channel.name} is blank.")
 
@@ -195,10 +200,11 @@ class Recording:
         return [self.path, *(wfdb_parts(self.path) if self.path.suffix == ".hea" else ())]
 
     @property
-    def fingerprint(self) -> str:
-        """The same for copies of a recording, whatever their names and headers."""
+    def fingerprint(self) -> bytes | str:
+        """Alike for copies of a recording, whatever their names and formats; see `copy_groups`."""
         values = self._excerpt if self.intervals is None else self.intervals
-        return fingerprints([values])[0] or str(self.path)
+        drawn = sketch(values if self.intervals is None else values[:130])
+        return drawn or fingerprints([values])[0] or str(self.path)
 
     @property
     def duration(self) -> float:
