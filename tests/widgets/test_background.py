@@ -14,21 +14,22 @@ class Busy(BackgroundWidget):
 
 def work(started, destroyed, progress):
     started.set()
-    destroyed.wait()
-    for step in range(1000):
-        progress(step / 1000)
-    return "finished"
+    steps = 0
+    while not destroyed.is_set():  # a signal sent from here while the widget goes would crash
+        steps += 1
+        progress(steps / 1e5)
+    progress(1)
+    finished.release()
 
-application = QApplication([])
+application, finished = QApplication([]), threading.Semaphore(0)
 for _ in range(20):
     widget, started, destroyed = Busy(), threading.Event(), threading.Event()
     widget.compute(work, started, destroyed)
-    future = widget.task.future
     started.wait()
     sip.delete(widget)  # with no warning to the widget, as at the end of a test or of Canvas
     destroyed.set()
     application.processEvents()
-    assert future.result() == "finished"
+    assert finished.acquire(timeout=60)
 """
 
 
