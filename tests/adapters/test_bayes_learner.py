@@ -3,14 +3,17 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from Orange.classification import LogisticRegressionLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from Orange.evaluation import AUC, CrossValidation
 from Orange.preprocess import Normalize
 from scipy.special import logit
 
+from orangecontrib.funcboost.adapters import codogram_table, curves_to_table, import_ecg
 from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
 from orangecontrib.funcboost.adapters.counts import as_count
-from orangecontrib.funcboost.core import RegularizedNB
+from orangecontrib.funcboost.adapters.diagnosis.any_model import fit_model
+from orangecontrib.funcboost.core import SIMULATED, RegularizedNB, read_sample
 from orangecontrib.funcboost.core.bayes.simulate import simulate_counts
 
 X, y, INFORMATIVE = simulate_counts(80, 60, diseases=2, features=30, informative=4, effect=0.7)
@@ -132,3 +135,32 @@ def test_a_saved_model_names_no_patient():
     data, patients = look_alikes()
     model = RegularizedNBLearner()(with_text(data, "patient", [f"Smith {p}" for p in patients]))
     assert b"Smith" not in pickle.dumps(model)
+
+
+@pytest.mark.parametrize("learner", [RegularizedNBLearner, LogisticRegressionLearner])
+def test_rows_that_chose_the_features_are_not_scored(learner):
+    tosses = Table.from_numpy(DATA.domain, X, np.random.default_rng(0).integers(0, 3, len(X)))
+    model = RegularizedNBLearner(penalty="l0", n_features=3)(tosses[:100])
+    selected, new = model.select_features(tosses[:100]), tosses[100:]
+    second = fit_model(learner(), selected[:60])
+    with pytest.raises(ValueError, match="helped to choose"):
+        second.probabilities(selected[60:])
+    for fair in selected[:60], new, new.transform(selected.domain), model.select_features(new):
+        assert_allclose(second.probabilities(fair).sum(axis=1), 1)
+
+
+def test_a_few_words_of_a_codogram_keep_their_evidence():
+    words = codogram_table(import_ecg([SIMULATED["cohort"]]))
+    best = words.domain.attributes[RegularizedNBLearner().score(words)[0].argmax()]
+    alone = words.transform(Domain([best], words.domain.class_var))
+    expected = RegularizedNB("poisson", exposure=False, reference=0).fit(alone.X, alone.Y)
+    model = RegularizedNBLearner(reference=alone.domain.class_var.values[0])(alone)
+    assert_allclose(model.probabilities(alone), expected.predict_proba(alone.X))
+
+
+def test_measurements_of_another_kind_get_the_class_shares():
+    spectra = curves_to_table(read_sample("tecator"), "tecator")
+    model = RegularizedNBLearner()(spectra[::2])
+    slopes = Table.from_numpy(Domain(spectra.domain.attributes), np.gradient(spectra.X, axis=1))
+    assert model.strange(slopes).all() and not model.strange(spectra).any()
+    assert_allclose(model.probabilities(slopes)[:, 1], spectra[::2].Y.mean())

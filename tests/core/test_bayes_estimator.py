@@ -434,3 +434,17 @@ def test_probabilities_are_always_probabilities(family, data, labels, penalty, s
     probabilities = model.predict_proba(np.vstack([data, np.eye(3) * 1e6]))
     assert (probabilities >= 0).all()
     assert_allclose(probabilities.sum(axis=1), 1)
+
+
+def test_a_rule_that_nobody_could_test_keeps_its_order_and_stays_unsure():
+    rng, patients = np.random.default_rng(0), np.repeat([0, 1], 10)
+    counts = rng.poisson(rng.gamma(3, 9, (2, 30))[patients])
+    model = RegularizedNB(penalty="none").fit(counts, patients, groups=patients)
+    own = model.predict_proba(counts)[np.arange(20), patients]
+    assert own.min() > 0.5 and own.max() == pytest.approx(2 / 3)
+
+
+def test_a_small_class_far_from_the_rest_is_not_strange():
+    rare = np.arange(60) < 4
+    values = np.random.default_rng(0).normal(size=(60, 10)) + 30 * rare[:, None]
+    assert (RegularizedNB().fit(values, rare).predict(values) == rare).all()

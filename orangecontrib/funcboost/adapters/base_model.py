@@ -97,6 +97,12 @@ class EstimatorModel(Stored, Model):
                 " of these, or from copies of them, so their scores would flatter it. Use "
                 "Diagnostic Test, or in Test and Score cross-validate by the feature 'fold'."
             )
+        if self.training and self.training.chose_features(data):
+            raise Mismatch(
+                "The classes of these rows helped to choose the features of Selected Data, so "
+                "their scores would flatter. Test the Learner output of Regularized Naive Bayes "
+                "on the full data, or test on another cohort."
+            )
         estimates = self.estimates(features)
         steps = (shared_step(origin(var)) for var in self.domain.attributes)
         reader = next((step for step in steps if hasattr(step, "whole_recordings")), None)

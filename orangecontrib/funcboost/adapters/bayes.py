@@ -23,7 +23,8 @@ from ..core.roles import healthy_class
 from ..saved import State
 from .base_learner import EstimatorLearner, fit_arguments
 from .base_model import EstimatorModel
-from .counts import count_columns, find_total, row_totals, total_variable
+from .counts import count_columns, find_total, lost_an_equal_total, row_totals, total_variable
+from .marks import mark_selected
 from .patients import patient_column
 from .required import require_columns
 from .targets import diagnosis_names
@@ -101,6 +102,9 @@ class RegularizedNBModel(EstimatorModel, ModelClassification):
         terms = self.estimator.fitted.evidence(matrix, classes.index(index))
         return -terms if index == self.healthy_target else terms
 
+    def strange(self, data: Table) -> np.ndarray:
+        return self.estimator.fitted.strange(self.data_to_model_domain(data).X)
+
     def for_all_diagnoses(self, probabilities: np.ndarray) -> np.ndarray:
         return _complemented(super().for_all_diagnoses(probabilities), self.healthy_target)
 
@@ -154,9 +158,11 @@ class RegularizedNBModel(EstimatorModel, ModelClassification):
             metas += (total_variable(domain, [features[i] for i in self._exposure_columns]),)
         if (patient := patient_column(data)) is not None and patient not in metas:
             metas += (patient,)
-        return data.transform(
-            Domain([features[i] for i in self.selected], domain.class_vars, metas)
-        )
+        kept = [features[i] for i in self.selected]
+        table = data.transform(Domain(kept, domain.class_vars, metas))
+        if len(kept) < len(features) and self.trained_on(data).any():
+            mark_selected(table)
+        return table
 
 
 class RegularizedNBLearner(EstimatorLearner, LearnerClassification, LearnerScorer):
@@ -193,6 +199,8 @@ class RegularizedNBLearner(EstimatorLearner, LearnerClassification, LearnerScore
             data = Continuize(multinomial_treatment=Continuize.FirstAsBase)(data)
         counts = count_columns(data) if self.params["counts"] is None else self.params["counts"]
         estimator = self.make_estimator(reference=self._reference_index(data), counts=counts)
+        if lost_an_equal_total(data):
+            estimator.exposure = False
         arguments, names, healthy = fit_arguments(data), diagnosis_names(data.domain), None
         if data.domain.class_var is None and (name := healthy_class(names)) is not None:
             healthy = names.index(name)

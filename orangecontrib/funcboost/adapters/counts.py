@@ -13,6 +13,7 @@ from ..core.inputs import dense
 from ..saved import Stored
 from .marks import is_measurement
 from .names import has_role
+from .origins import origin, shared_step
 from .required import require_columns
 
 _COUNT_MARK, _TOTAL_MARK = "count", "total of columns"
@@ -40,6 +41,17 @@ def count_columns(data: Table) -> np.ndarray | None:
         others = FeatureMatrix(data.X[:, possible], row_totals(data))
         known[possible] = others.guess_families() == POISSON
     return known
+
+
+def lost_an_equal_total(data: Table) -> bool:
+    """Whether these are some of a codogram's words, from rows that had equally many.
+
+    What is left of a row's total is then evidence, and not a length to allow for.
+    """
+    words = [origin(var) for var in data.domain.attributes if _COUNT_MARK in var.attributes]
+    coding = getattr(shared_step(words[0]), "coding", None) if words else None
+    cut_down = coding is not None and coding.rows != "whole" and len(words) < coding.width
+    return cut_down and find_total(data.domain) is None
 
 
 def _is_no_count(variable: Variable) -> bool:

@@ -1,13 +1,14 @@
-"""The attributes by which our columns describe themselves. Orange saves them in a .tab file."""
+"""The attributes by which our columns and tables describe themselves, also in a .tab file."""
 
 from typing import Any
 
-from Orange.data import Variable
+from Orange.data import Table, Variable
 
 from ..core.curves.axis import Axis
 
 _CURVE, _MEASUREMENT, _RAW = "curve", "beside the curve", "raw"
 _FALLING = "axis falls"
+_SELECTED = "features chosen by the classes of these rows"
 # Orange cannot reopen a file in which a value such as 1/cm looks like code, so a word comes first.
 _AXIS_MARKS = {
     "title": ("axis", "of "),
@@ -53,3 +54,12 @@ def as_measurement(variable: Variable) -> Variable:
 
 def is_measurement(variable: Variable) -> bool:
     return _MEASUREMENT in variable.attributes
+
+
+def mark_selected(table: Table) -> None:
+    """The mark is the table's, so that new rows in the same columns do not carry it."""
+    table.attributes = {**table.attributes, _SELECTED: True}
+
+
+def is_selected(table: Table) -> bool:
+    return _SELECTED in table.attributes

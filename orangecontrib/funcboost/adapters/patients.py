@@ -9,6 +9,7 @@ from Orange.data import Domain, StringVariable, Table, Variable
 from ..core import copies, roles
 from ..core.ecg.columns import RESERVED
 from ..saved import Stored
+from .marks import is_selected
 from .names import has_role
 
 _MARK = "patient id"
@@ -115,12 +116,14 @@ class TrainingRows(Stored):
 
     column: Variable | None = None  # the very object, which only rows of the same table share
     patients: frozenset = frozenset()
+    selected = False  # whether their features were chosen by their table's classes
     row_ids = fitted_ids = np.empty(0, dtype=int)
 
     def __init__(self, data: Table, features: Table):
         """`features` are the rows of `data` as the model reads them."""
         self.digests = np.setdiff1d(row_digests(features), np.zeros(1, dtype=np.uint64))
         self.column, self.row_ids = patient_column(data), np.asarray(data.ids)
+        self.selected = is_selected(data)
         self.fitted_ids = np.asarray(features.ids)  # in the order of the estimator's rows
         if (names := _names(data, self.column)) is not None:
             self.patients = frozenset(names) - {None}
@@ -142,6 +145,10 @@ class TrainingRows(Stored):
         if ((ids > self.row_ids.min()) & (ids < self.row_ids.max())).any():
             return others & (relatives | self._copies(features))
         return others & relatives & ~self._copies(features) if relatives.any() else relatives
+
+    def chose_features(self, data: Table) -> bool:
+        """Whether rows that pass for new had a say in which features were learned from."""
+        return self.selected and is_selected(data) and not np.isin(data.ids, self.row_ids).all()
 
     def _copies(self, features: Table) -> np.ndarray:
         return np.isin(row_digests(features), self.digests)

@@ -62,9 +62,6 @@ class OWRegularizedNB(LearnerWidget):
 
     class Warning(LearnerWidget.Warning):
         no_features = Msg("No feature is left, so every row gets the classes' shares. Lower tau.")
-        uncalibrated = Msg(
-            "There are too few patients to calibrate. Do not trust the probabilities."
-        )
 
     fit: _Fit | None = None
 
@@ -140,10 +137,7 @@ class OWRegularizedNB(LearnerWidget):
         lines = [f"{label}: {text}" for label, text in self.summary().items()]
         self.summary_label.setText("\n".join(lines) or "No model. Connect data with a class.")
         estimator = self.fit and self.fit.model.estimator
-        empty = bool(estimator and not estimator.coef_.any())
-        raw = bool(estimator and estimator.calibrate and not estimator.is_calibrated)
-        self.Warning.no_features(shown=empty)
-        self.Warning.uncalibrated(shown=raw and not empty)
+        self.Warning.no_features(shown=bool(estimator and not estimator.coef_.any()))
         self._draw(self.shown_plot)
 
     def _draw(self, along: str) -> None:

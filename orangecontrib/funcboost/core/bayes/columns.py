@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...saved import Stored
+from ..inputs import dense
 from .families import BERNOULLI, NORMAL, POISSON
 
 FEWEST_COUNTS = 5  # fewer whole-number columns among others are taken for measurements
@@ -15,6 +16,7 @@ MOST_BESIDE_COUNTS = 40  # whole-number columns
 FEWEST_FOR_LIMITS = 20  # rows
 FEWEST_ROWS = 5  # to judge a column or a class by
 LIMIT_SPREADS = 3  # median absolute deviations
+FEWEST_TO_JUDGE, MOST_TO_JUDGE = 4, 32  # columns, by which a row is found strange
 
 
 @dataclass(eq=False)
@@ -39,6 +41,16 @@ class ColumnFamilies(Stored):
 
     def __getstate__(self) -> dict[str, Any]:
         return {"families": self.families, "origin": self.origin, "limits": self.limits}
+
+    def strange(self, X: Any) -> np.ndarray:
+        """The rows whose measurements nearly all lie far outside the limits, as in other units."""
+        limits = np.empty((2, 0)) if self.limits is None else self.limits
+        limited = np.flatnonzero(np.isfinite(limits).all(axis=0))
+        if len(limited) < max(FEWEST_TO_JUDGE, len(self.families) / 2):
+            return np.zeros(X.shape[0], bool)
+        some = limited[:: 1 + len(limited) // MOST_TO_JUDGE]
+        low, high = limits[:, some]
+        return (abs(dense(X[:, some]) - (low + high) / 2) > high - low).mean(axis=1) > 0.8
 
     def suit(self, sample: np.ndarray) -> bool:
         """Whether these rows could have been given the same families."""

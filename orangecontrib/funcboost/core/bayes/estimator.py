@@ -272,25 +272,26 @@ class RegularizedNB(Stored, ClassifierMixin, BaseEstimator):
         if gamma is None:
             curves["gamma"] = folds.curve("gamma", self.penalty, setting, part_of(progress, 0.6, 1))
             setting[1] = curves["gamma"].good_values()[0]
-        calibration = None
-        if self.calibrate:
-            scores = folds.scores(self.penalty, setting[None])[0]
-            calibration = BayesCalibration.learn(folds, scores)
         sizes = sums.class_weights[folds.order]
-        rivals = sizes[0] if self._exclusive or not calibration else sums.weight - sizes[1:]
+        rivals = sizes[0] if self._exclusive or not self.calibrate else sums.weight - sizes[1:]
+        priors, calibration = np.log(sizes[1:] / rivals), None
+        if self.calibrate:
+            calibration = BayesCalibration.learn(folds, self.penalty, setting, priors)
+        members, strange = sums.sample.members, sums.columns.strange(sums.sample.X)
         return FittedBayes(
             columns=sums.columns,
             needs_totals=sums.given_totals,
             exclusive=self._exclusive,
             order=folds.order,
             class_shares=sums.class_weights / sums.weight,
-            priors=np.log(sizes[1:] / rivals),
+            priors=priors,
             rule=folds.whole.rule(self.penalty, setting[None]),
             gains=np.maximum(folds.whole.pairs.gain(), 0),
             calibration=calibration,
             tau=float(setting[0]),
             gamma=float(setting[1]),
             curves=curves,
+            knows_strange=bool((members.T @ (strange - 0.5) <= 0).all()),
         )
 
     @property

@@ -14,6 +14,8 @@ from .features import FeatureMatrix, RowBatch
 from .rule import LinearRule
 from .tuning import AucCurve, InnerFolds
 
+UNTESTED_ODDS = 2  # the most by which a rule that nobody could test moves a training row's odds
+
 
 @dataclass(eq=False)
 class BayesCalibration(Stored):
@@ -25,10 +27,16 @@ class BayesCalibration(Stored):
     short: float
 
     @classmethod
-    def learn(cls, folds: InnerFolds, scores: np.ndarray) -> "BayesCalibration | None":
-        """None if nobody could be scored out of fold, as with one patient a class."""
-        if not scores.any():
-            return None
+    def learn(
+        cls, folds: InnerFolds, penalty: str, setting: np.ndarray, priors: np.ndarray
+    ) -> "BayesCalibration":
+        totals, short = folds.sums.sample.totals, 1.0
+        if folds.sums.exposure and totals.any():
+            short = float(np.quantile(totals[totals > 0], 0.05) / 4)
+        scores = folds.scores(penalty, setting[None])[0]
+        if not scores.any():  # nobody could be scored out of fold, as with one patient a class
+            largest = abs(folds.scores(penalty, setting[None], held_out=False)).max() or 1
+            return cls(np.full(len(priors), np.log(UNTESTED_ODDS) / largest), priors, short)
         scores = np.vstack([np.zeros_like(scores[0]), scores])
         if folds.exclusive:
             problems = [(scores, folds.members.argmax(axis=0))]
@@ -41,10 +49,7 @@ class BayesCalibration(Stored):
             scale, (reference, *others) = fit_calibration(*problem, weights=folds.weights)
             scales += [scale] * len(others)
             intercepts += [other - reference for other in others]
-        totals, short = folds.sums.sample.totals, 1.0
-        if folds.sums.exposure and totals.any():
-            short = np.quantile(totals[totals > 0], 0.05) / 4
-        return cls(np.array(scales), np.array(intercepts), float(short))
+        return cls(np.array(scales), np.array(intercepts), short)
 
 
 @dataclass(eq=False)
@@ -63,6 +68,7 @@ class FittedBayes(Stored):
     tau: float
     gamma: float
     curves: dict[str, AucCurve]  # the paths that were searched
+    knows_strange: bool = False  # not if a class too small to set limits lies far outside them
 
     @classmethod
     def upgrade(cls, state: State, version: int) -> State:
@@ -86,7 +92,12 @@ class FittedBayes(Stored):
                 result[batch.rows] = softmax(every, axis=0).T
             else:
                 result[batch.rows, self.order[1:]] = expit(logits).T
+        result[self.strange(features.X)] = self.class_shares[: result.shape[1]]
         return result
+
+    def strange(self, X: Any) -> np.ndarray:
+        """The rows that are too unlike the training rows to get more than the class shares."""
+        return self.columns.strange(X) if self.knows_strange else np.zeros(X.shape[0], bool)
 
     def evidence(self, features: FeatureMatrix, index: int) -> np.ndarray:
         """What each feature adds to one class's log odds against the reference: rows x features."""

@@ -80,11 +80,12 @@ class InnerFolds:
             folds.append((means, list(held_out.batches(sums.columns))))
         return folds
 
-    def scores(self, penalty: str, settings: np.ndarray) -> np.ndarray:
-        """Held-out scores per unit of exposure: settings x diseases x rows."""
+    def scores(self, penalty: str, settings: np.ndarray, held_out: bool = True) -> np.ndarray:
+        """Scores per unit of exposure: settings x diseases x rows."""
         parts = []
         for means, batches in self._folds:
-            rule = means.rule(penalty, settings, sweeps=3)  # enough to compare settings
+            # Three sweeps are enough to compare settings.
+            rule = (means if held_out else self.whole).rule(penalty, settings, sweeps=3)
             for batch in batches:
                 exposures = rule.exposures(batch, self.sums.given_totals)
                 parts.append(
