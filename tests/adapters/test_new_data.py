@@ -138,6 +138,17 @@ def test_another_grid_gives_the_right_answers_or_a_refusal(public_data):
             assert np.mean(predicted == expected) > 0.9
     assert refused == [176, 88, 30]
 
+    model.probes = None  # as in a model of version 0.1
+    with pytest.raises(Mismatch, match="too few"):
+        model(on_grid(grid[::2], X[:, ::2], y)[new])
+
+
+def test_a_model_with_no_curves_to_try_takes_a_coarser_grid_if_they_are_smooth(curve_table):
+    model = KernelNeighborsLearner()(curve_table(np.linspace(0, 10, 121)))
+    model.probes = None
+    fine, coarse = (curve_table(np.linspace(0, 10, points), seed=1) for points in (121, 61))
+    assert_allclose(model.probabilities(coarse), model.probabilities(fine), atol=1e-2)
+
 
 def test_derivatives_saved_and_reopened_are_not_taken_for_raw_curves(curve_table, tmp_path):
     raw = curve_table()

@@ -7,11 +7,13 @@ from Orange.classification import LogisticRegressionLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from Orange.evaluation import CA, CrossValidation
 
+from orangecontrib.funcboost.adapters import curves_to_table
 from orangecontrib.funcboost.adapters.base_learner import relearned
 from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
 from orangecontrib.funcboost.adapters.curves.transforms import TransformCurves
 from orangecontrib.funcboost.adapters.learners import KernelNeighborsLearner
 from orangecontrib.funcboost.adapters.tables import Layout, curve_columns
+from orangecontrib.funcboost.core import read_sample
 from orangecontrib.funcboost.core.curves.transform import CurveTransform
 
 STEPS = {"smooth": True, "derivative": 1, "align": True, "basis": "fpca", "functions": 3}
@@ -85,6 +87,18 @@ def test_derivatives_saved_to_a_file_are_not_taken_for_raw_curves(curve_table, t
             KernelNeighborsLearner()(other)(reopened)
     with pytest.raises(ValueError, match="were not transformed"):
         KernelNeighborsLearner()(reopened)(raw)
+
+
+@pytest.mark.parametrize("steps", [{"derivative": 1}, {"derivative": 2, "start": 900}])
+def test_derivatives_that_lost_their_marks_are_not_differentiated_again(steps):
+    raw = curves_to_table(read_sample("tecator"), "tecator")
+    slopes = TransformCurves(**steps)(raw)
+    plain = Domain([ContinuousVariable(var.name) for var in slopes.domain.attributes])
+    model = KernelNeighborsLearner()(slopes[::2])
+    for rows in slice(1, 2), slice(1, None, 2):
+        with pytest.raises(ValueError, match="look like derivatives"):
+            model(Table.from_numpy(plain, slopes.X[rows]))
+    assert np.mean(model(raw[1::2]) == raw.Y[1::2]) > 0.9
 
 
 def test_a_grid_too_coarse_for_the_steps_is_refused(curve_table):

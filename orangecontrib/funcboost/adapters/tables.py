@@ -125,7 +125,9 @@ class Layout(Stored):
         given = Layout.of(table.domain)
         curves = self._same_channels(given, table)
         if not (_is_rounded(given.grid, self.grid) or _is_rounded(self.grid, given.grid)):
-            self._check_grid(given.grid, probes, respond)
+            self._check_range(given.grid)
+            if respond is not None:
+                self._check_detail(curves, given.grid, probes, respond)
             curves = resample(curves, given.grid, self.grid)
         return self.shaped(curves)
 
@@ -192,18 +194,24 @@ class Layout(Stored):
         curves = given.values(table).reshape(len(table), len(given.channels), len(given.grid))
         return curves[:, [given.channels.index(channel) for channel in self.channels]]
 
-    def _check_grid(
-        self, grid: np.ndarray, probes: np.ndarray | None, respond: Callable | None
-    ) -> None:
+    def _check_range(self, grid: np.ndarray) -> None:
         if not _covers(grid, self.grid):
             raise Mismatch(
                 f"These curves run from {grid[0]:g} to {grid[-1]:g}, which does not "
                 f"cover the training grid, {self.grid[0]:g} to {self.grid[-1]:g}. "
                 "Check the grid's units, or train on the range that both have."
             )
-        if respond is None or probes is None:
-            return
-        if coarsening_loss(respond, probes, self.grid, grid) > MOST_LOSS:
+
+    def _check_detail(
+        self, curves: np.ndarray, grid: np.ndarray, probes: np.ndarray | None, respond: Callable
+    ) -> None:
+        tried = grid
+        if probes is None:  # a model of version 0.1 kept none, so it thins the new curves again
+            if np.sum((grid >= self.grid[0]) & (grid <= self.grid[-1])) > 0.9 * len(self.grid):
+                return
+            some = resample(curves[:: 1 + len(curves) // 32], grid, self.grid)
+            probes, tried = self.shaped(some), np.append(grid[:-1:2], grid[-1])
+        if len(probes) < 2 or coarsening_loss(respond, probes, self.grid, tried) > MOST_LOSS:
             raise Mismatch(
                 f"The {len(grid)} points of these curves are too few for this model, which uses "
                 f"finer detail of its {len(self.grid)}. Bring the training curves to {len(grid)} "

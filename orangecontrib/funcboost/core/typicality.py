@@ -28,6 +28,22 @@ def reference_rows(rows: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).permutation(rows)[:REFERENCES])
 
 
+def belong_elsewhere(curves: np.ndarray, own: np.ndarray, others: np.ndarray) -> bool:
+    """Whether most curves are like the `others`, in a way that none of their `own` kind is."""
+    rows = np.ma.masked_invalid(np.concatenate([own, curves])).reshape(len(own) + len(curves), -1)
+
+    def surprise(among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's squared standard deviations from their mean, and twice its normal log loss."""
+        among = np.ma.masked_invalid(among).reshape(len(among), -1)
+        variance = among.var(axis=0).mean()
+        squares = np.ma.divide(((rows - among.mean(axis=0)) ** 2).mean(axis=1), variance)
+        return squares, squares + np.ma.log(variance)
+
+    squares, loss = surprise(others)
+    elsewhere = np.ma.filled((squares < 9) & (loss + 3 < surprise(own)[1]), False)
+    return 2 * elsewhere[len(own) :].sum() > len(curves) and not elsewhere[: len(own)].any()
+
+
 def _to_others(references: np.ndarray, patients: np.ndarray) -> np.ndarray:
     """Squared distances among the references, without those within a patient."""
     return leave_out(squared_distances(references, references), patients, patients)

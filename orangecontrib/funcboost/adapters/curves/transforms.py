@@ -10,11 +10,13 @@ from Orange.data.util import SharedComputeValue, get_unique_names
 from Orange.preprocess import Preprocess
 
 from ...core.curves.axis import Axis
+from ...core.curves.grid import resample
 from ...core.curves.transform import CurveTransform
 from ...core.inputs import Progress, dense, no_progress, part_of
+from ...core.typicality import belong_elsewhere
 from ...saved import State, Stored
 from ..origins import shared_step
-from ..tables import Layout, curve_columns
+from ..tables import Layout, Mismatch, curve_columns
 from .groups import derivative_axis
 
 _COEFFICIENTS = {"bspline": "B-spline ", "fourier": "Fourier ", "fpca": "PC"}
@@ -47,6 +49,11 @@ class FittedTransform(Stored):
 
     def __call__(self, table: Table, progress: Progress = no_progress) -> np.ndarray:
         curves = self._source_curves(table, self._response)
+        if self.estimator.derivative and self._are_derivatives(curves):
+            raise Mismatch(
+                "These curves look like derivatives already, but the model takes the derivative by "
+                "itself. Connect the curves as they were before Transform Curves."
+            )
         result = self.estimator.transform(curves, progress)
         return result.reshape(len(result), int(np.prod(result.shape[1:])))
 
@@ -59,6 +66,14 @@ class FittedTransform(Stored):
                 return respond(self.estimator.transform(curves).reshape(len(curves), -1)[:, chosen])
 
             self._source_curves(table[:1], respond_to_source)
+
+    def _are_derivatives(self, curves: np.ndarray) -> bool:
+        """A file with no type annotations has lost the marks, so only the values can tell."""
+        estimator = self.estimator
+        if self.probes is None or estimator.gives_coefficients or estimator.warps:
+            return False
+        made = resample(estimator.transform(self.probes), estimator.grid_, self.source.grid)
+        return belong_elsewhere(curves[:: 1 + len(curves) // _PROBES], self.probes, made)
 
     def _source_curves(self, table: Table, respond: Callable) -> np.ndarray:
         if self.source.variables[0] not in table.domain and (origin := _origin(table)):
