@@ -10,6 +10,7 @@ from AnyQt.QtGui import QMouseEvent
 from AnyQt.QtWidgets import QApplication
 from Orange.widgets.tests.base import WidgetTest
 
+from orangecontrib.funcboost.adapters import codogram_table
 from orangecontrib.funcboost.adapters.ecg.reading import read_beats
 from orangecontrib.funcboost.adapters.ecg.tables import import_ecg, texts
 from orangecontrib.funcboost.core import codogram, read_ecg, trigram_counts
@@ -134,6 +135,14 @@ class TestECGViewer(WidgetTest):
         widget.clear_button.click()
         assert self.output() is data
         assert not widget.corrections
+
+    def test_features_from_before_a_correction_are_not_sent_on(self):
+        self.write("a")
+        widget = self.opened(codogram_table(import_ecg([self.folder])))
+        self.double_click(widget.paper.beats.times[1])
+        assert self.output() is None and widget.Error.too_late.is_shown()
+        widget.undo_button.click()
+        assert len(self.output()) == 1 and not widget.Error.active
 
     def test_a_rejection_is_overruled(self):
         signal = simulate_ecg("healthy", 40, RATE, 0)[0]

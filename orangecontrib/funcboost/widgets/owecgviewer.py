@@ -79,7 +79,7 @@ class OWECGViewer(BackgroundWidget):
     class Outputs:
         data = Output("Data", Table)
 
-    class Warning(BackgroundWidget.Warning):
+    class Error(BackgroundWidget.Error):
         too_late = Msg(
             "The features of this data were computed before the corrections.\n"
             "Put the viewer right after Import ECG."
@@ -192,9 +192,9 @@ class OWECGViewer(BackgroundWidget):
     @gui.deferred
     def commit(self) -> None:
         data = None if self.data is None else with_corrections(self.data, self.corrections)
-        computed = data is not None and bool(recording_features(data.domain))
-        self.Warning.too_late(shown=computed and data is not self.data)
-        self.Outputs.data.send(data)
+        stale = data is not None and data is not self.data and bool(recording_features(data.domain))
+        self.Error.too_late(shown=stale)
+        self.Outputs.data.send(None if stale else data)
 
     @property
     def _key(self) -> str:
