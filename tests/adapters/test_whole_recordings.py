@@ -10,7 +10,7 @@ from Orange.classification import NaiveBayesLearner
 from Orange.data import Domain
 from Orange.preprocess import Impute
 
-from orangecontrib.funcboost.adapters import heartbeat_table, measurement_table
+from orangecontrib.funcboost.adapters import PatientReports, heartbeat_table, measurement_table
 from orangecontrib.funcboost.adapters.bayes import RegularizedNBLearner
 from orangecontrib.funcboost.adapters.ecg.codogram import codogram_table, count_rows
 from orangecontrib.funcboost.adapters.ecg.tables import cohort_table, import_ecg, texts
@@ -20,6 +20,7 @@ from orangecontrib.funcboost.adapters.ecg.word_counter import (
     word_counter,
     word_of,
 )
+from orangecontrib.funcboost.adapters.report.course import find_course
 from orangecontrib.funcboost.core.ecg.coding import Coded, Coding
 from orangecontrib.funcboost.core.ecg.cohort import read_cohort
 from orangecontrib.funcboost.core.ecg.simulate import simulate_ecg
@@ -146,3 +147,13 @@ def test_oranges_own_models_refuse_what_they_would_misjudge(features, new):
         short = counted(recordings, rows="windows", words=60)
         with pytest.raises(ValueError, match="much longer"):
             NaiveBayesLearner()(short)(new[:3])
+
+
+def test_a_positive_result_has_an_episode_even_at_a_low_threshold(new):
+    reports = PatientReports(trained(), new[:1])
+    disease = reports.model.diagnoses.index(AF)
+    assert not len(find_course(reports, 0).episodes[disease])
+    reports.positive[0, disease] = True
+    ((start, stop), *_) = find_course(reports, 0).episodes[disease]
+    timeline = reports.subjects[0].timeline
+    assert start <= timeline.spans[timeline.decisive(disease), 0] < stop

@@ -6,7 +6,7 @@ import numpy as np
 from Orange.data import Table
 
 from ...core.ecg import columns as names
-from ...core.ecg.timeline import Timeline
+from ...core.ecg.timeline import BEGINS, Timeline
 from ..ecg.tables import has_recordings, numbers
 from .results import PatientReports, window_reader
 
@@ -37,20 +37,24 @@ def find_course(reports: PatientReports, index: int) -> Course | None:
         return _course_of_beats(reports, rows) if of_beats and model.diagnoses else None
     if len(rows) == 1:
         features = window_reader(model).windows(model.domain, features)
+    # A test with a low threshold can be positive below the usual level of an episode.
+    levels = np.where(reports.positive[index], timeline.peaks.clip(max=BEGINS), BEGINS)
+    episodes = {
+        disease: timeline.episodes(disease, levels[disease]) for disease in reports.diseases
+    }
     return Course(
         timeline.spans,
         timeline.probabilities,
         features,
-        {disease: timeline.episodes(disease) for disease in reports.diseases},
-        {disease: timeline.share(disease) for disease in reports.diseases},
-        {disease: _typical_window(timeline, disease) for disease in reports.diseases},
+        episodes,
+        {disease: timeline.share(disease, levels[disease]) for disease in episodes},
+        {disease: _typical_window(timeline, disease, own) for disease, own in episodes.items()},
         of_beats=False,
     )
 
 
-def _typical_window(timeline: Timeline, disease: int) -> int:
+def _typical_window(timeline: Timeline, disease: int, episodes: np.ndarray) -> int:
     """A middling window of the longest episode. The likeliest of thousands is often an artifact."""
-    episodes = timeline.episodes(disease)
     if not len(episodes):
         return timeline.decisive(disease)
     start, stop = episodes[np.diff(episodes).argmax()]

@@ -37,16 +37,21 @@ class Timeline:
         return self.spans[:, 1] - self.spans[:, 0]
 
     @property
+    def peaks(self) -> np.ndarray:
+        """For each diagnosis, the highest probability that is sustained."""
+        return _sustained(self.probabilities).max(axis=0)
+
+    @property
     def overall(self) -> np.ndarray:
         """The recording's probabilities: for each disease, the highest that is sustained."""
         if not self.exclusive:
-            return _sustained(self.probabilities).max(axis=0)
+            return self.peaks
         if self.healthy is None or len(self.spans) == 1:  # then no class stands out as an episode
             return np.average(self.probabilities, axis=0, weights=self.durations)
         sick = _sustained(1 - self.probabilities[:, self.healthy]).max()
         # Diseases that all have episodes share that probability by their odds. Those are capped,
         # so that one sure episode does not hide another.
-        peaks = _sustained(self.probabilities).max(axis=0).clip(1e-12, SURE)
+        peaks = self.peaks.clip(1e-12, SURE)
         odds = peaks / (1 - peaks)
         odds[self.healthy] = 0
         overall = sick * odds / odds.sum()
