@@ -90,6 +90,7 @@ def save(folder, form):
             rows += [[name, *point, *label] for point in zip(grid, curve, strict=True)]
     rows = form["title"] + rows[:4] + [[]] * form["empty row"] + rows[4:]
     if form["marks"] == "xlsx":
+        rows = [row + [None] * (max(map(len, rows)) - len(row)) for row in rows]
         pd.DataFrame(rows).to_excel(folder / "mix.xlsx", header=False, index=False)
         return folder / "mix.xlsx", values
     saved = lines(rows, separator).replace("\n", form["newline"])
@@ -134,7 +135,9 @@ def test_labels_in_any_script(read, label, encoding):
     assert read(text, saved_as=encoding).labels[1] == label
 
 
-@pytest.mark.parametrize("label, encoding", [("健康な人", "cp932"), ("ñu", "utf-16-le")])
+@pytest.mark.parametrize(
+    "label, encoding", [("健康な人", "cp932"), ("Здоров", "koi8-r"), ("ñu", "utf-16-le")]
+)
 def test_garbled_text_stops_the_reading(read, label, encoding):
     text = CLEAN[:2].to_csv(index=False).replace("dañado", label)
     with pytest.raises(ValueError, match="Choose the encoding"):

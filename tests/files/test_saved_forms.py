@@ -235,7 +235,7 @@ def test_small_values_keep_their_digits(read):
 @pytest.mark.parametrize(
     "rows, separator, cause",
     [
-        ([*wide(), *wide(GRID + 1)], ",", "second header"),
+        ([*wide(), *wide(GRID + 1)], ",", "Several tables"),
         ([[101 + i, i % 2, *curve] for i, curve in enumerate(VALUES)], ",", "the grid or not"),
         ([[1, 2, "class"], [950, "1.200", "a"], ["1.050", 870, "b"]], ";", "or thousands"),
         (

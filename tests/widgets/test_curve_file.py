@@ -76,6 +76,16 @@ class TestCurveFile(Harness, WidgetTest):
         self.widget.form.choose("layout", None)
         assert self.output() is None
 
+    def test_several_tables_can_be_settled_and_old_workflows_read_the_first(self):
+        table = "time,a,b\n" + "".join(f"{i},{i % 3}.5,{i % 4}.5\n" for i in range(6))
+        assert self.open(f"OD\n{table}\nGFP\n{table}") is None
+        assert "Several tables" in self.widget.about.text()
+        old = self.create_widget(OWCurveFile, self.saved() | {"__version__": 2})
+        assert self.output(widget=old).X.shape == (2, 6)
+        assert old.tables_choice.currentText() == "Only the first"
+        self.widget.tables_choice.choose("channels")
+        assert self.output(widget=self.create_widget(OWCurveFile, self.saved())).X.shape == (2, 12)
+
     def test_the_controls_keep_their_width_when_a_file_is_opened(self):
         self.widget.show()
         before = self.widget.controlArea.sizeHint().width()

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-_CODE = r"( ?(id|no|nr|num|number|code|name|#))?"
+_CODE = r"( ?\(?(id|no|nr|num|number|code|name|#)\.?\)?)?"
 PATIENT = (
     r"(patient|subject|participant|person|individual|volunteer|proband|donor|animal|pat|pt|subj"
     rf"|paciente|sujeto|пациент){_CODE}|p ?id|mrn"
@@ -62,15 +62,24 @@ SUMMARY = (
     r"([^\d ]+ )?((grand )?total|sum|mean|average|avg|median|sd|sem|st(d|andard)?[ .]*dev\w*|std"
     r"|mittelwert|media|moyenne|среднее|итого)(( of)? [^\d ]+)?:?|min(imum)?|max(imum)?"
 )
+# Captions of tables that hold no curves, or none that were measured.
+STATISTICS = r".*\b(summary|statistics|means|averages)\b.*"
+RESULTS = rf".*\b(results?|peaks?|settings|parameters|ergebnis(se)?)\b.*|{STATISTICS}"
 REMARK = r".*\b(notes?|comments?|remarks?|report)"
+# Where, when and by whom something was measured.
+CIRCUMSTANCE = (
+    r"hospital|(site|cent(er|re)|device|instrument|operator|nurse|doctor|batch|plate)"
+    rf"{_CODE}|.*\b(date|by)s?\b.*"
+)
 # Many patients share these, however much the values look like ids.
 _SHARED = (
-    r"hospital|(site|cent(er|re)|device|instrument|operator|nurse|doctor|batch|plate|icd ?\d*)"
-    rf"{_CODE}|.*\b(date|time|year|month|week|day|height|weight|rate|score|dose|by)s?\b.*"
+    rf"{CIRCUMSTANCE}|icd ?\d*{_CODE}"
+    r"|.*\b(time|year|month|week|day|height|weight|rate|score|dose)s?\b.*"
     r"|country|state|province|region|county|city|town|origin|species|variety|cultivar|brand"
-    rf"|{REMARK}|.*[(\[].*[)\]]"
+    rf"|{REMARK}|.*[(\[](?!.*\b(id|tag|code)\b).*[)\]]"
 )
 _ID_WORD = r".*\b(id|no|nr|number|code|name|#)|.*[a-z]id"
+_ANIMAL = r"mouse|rat|rabbit|pig|dog|cow|fish"  # with numbers under it; words may be strains
 
 YES = frozenset(["yes", "y", "1", "1.0", "true", "x", "+", "sí", "si", "ja", "oui", "да"])
 NO = frozenset(["no", "n", "0", "0.0", "false", "-", "nein", "non", "нет"])
@@ -125,11 +134,15 @@ def is_split(words: Iterable[str]) -> bool:
 
 
 def filled_down(cells: np.ndarray) -> np.ndarray:
-    """Text with its merged cells filled: each value stands once, and holds until the next."""
+    """Text with its merged cells filled, so that each value holds until the next.
+
+    Cells are taken for merged if each value stands once, or if the values stand at even steps.
+    """
     given = np.flatnonzero(cells != "")
     merged = len(cells) - len(given) >= max(2, len(cells) / 20)
-    if merged and cells[0] and 1 < len(set(cells[given])) == len(given):
-        return cells[given].repeat(np.diff(given, append=len(cells)))
+    spans, count = np.diff(given, append=len(cells)), len(set(cells[given]))
+    if merged and cells[0] and count > 1 and (count == len(given) or np.ptp(spans) == 0):
+        return cells[given].repeat(spans)
     return cells
 
 
@@ -139,7 +152,7 @@ def patient_names(column: ArrayLike) -> np.ndarray:
     Merged cells are filled down. `P07` and `p07` are one patient, and so are `007`, `7` and `7.0`.
     """
     codes, distinct = pd.factorize(np.asarray(column, dtype=object))
-    first_spelling = dict.fromkeys(UNKNOWN, "")
+    first_spelling = dict.fromkeys(UNKNOWN | {'"', '-"-', "〃"}, "")  # ditto marks too
     texts = [re.sub(r"^(\d+)\.0$", r"\1", str(value).strip()) for value in distinct]
     names = [first_spelling.setdefault(re.sub(r"^0+(?=\d)", "", name_key(t)), t) for t in texts]
     cells = filled_down(np.array([*names, ""], dtype=object)[codes])
@@ -168,8 +181,11 @@ def find_patient_column(columns: pd.DataFrame, classes: ArrayLike | None = None)
             continue
         if is_named(name, ID):
             ranks[name] = (2, -count)  # a sample's id keeps more rows together than a scan's
-        elif _looks_like_ids(rows["id"], rows["class"], is_named(name, _ID_WORD)):
-            ranks[name] = (is_named(name, _ID_WORD), count)  # a trait has fewer values than an id
+            continue
+        numbered = is_named(name, _ANIMAL) and rows["id"].str.isdigit().all()
+        named_so = bool(numbered) or is_named(name, _ID_WORD)
+        if _looks_like_ids(rows["id"], rows["class"], named_so):
+            ranks[name] = (named_so, count)  # a trait has fewer values than an id
     return max(ranks, key=ranks.__getitem__, default=None)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QFileDialog, QFormLayout, QTabWidget
+from AnyQt.QtWidgets import QFileDialog, QFormLayout, QLabel, QTabWidget
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -19,6 +19,7 @@ from ..core.ecg.columns import FOLD
 from ..core.files.curves import Curves, LayoutError, Reading, read_curves
 from ..core.files.layouts.guess import LAYOUTS
 from ..core.files.layouts.headings import ROLES
+from ..core.files.layouts.several import TABLES
 from ..core.files.samples import CREDITS, SAMPLES, read_sample, simulated_bridges
 from ..core.inputs import Progress, part_of
 from .plots.curves import CurvePlot
@@ -87,7 +88,7 @@ class OWCurveFile(BackgroundWidget):
     class Information(OWWidget.Information):
         several_rows = Msg(SEVERAL_ROWS.format("patients or samples"))
 
-    settings_version = 2
+    settings_version = 3
     source = Setting("tecator", schema_only=True)
     paths: list = Setting([], schema_only=True)  # several for a file a channel
     options: dict[str, Any] = Setting({}, schema_only=True)  # those that the user overruled
@@ -105,6 +106,7 @@ class OWCurveFile(BackgroundWidget):
         self.columns: list[str] = []
         self._add_source_box()
         self.form = ReadingForm(self.options, self.reload, LAYOUTS)
+        self._add_tables_choice()
         self.form_box = gui.vBox(self.controlArea, "Read as")
         self.form_box.layout().addWidget(self.form)
         # The control area does not widen when the form appears.
@@ -127,9 +129,21 @@ class OWCurveFile(BackgroundWidget):
     def migrate_settings(cls, settings: dict[str, Any], version: int) -> None:
         if version < 2 and settings.get("class_column"):  # numbers too were read as classes
             settings["target_kind"] = CLASSES
+        if version < 3 and settings.get("paths"):  # later tables and sheets were never read
+            settings["options"] = {**settings.get("options", {}), "tables": "first"}
 
     def sizeHint(self) -> QSize:
         return QSize(980, 600)
+
+    def _add_tables_choice(self) -> None:
+        self.tables_choice = NameChoice(lambda name: self.form.choose("tables", name or None))
+        for choice, title in {"": "Automatic", **TABLES}.items():
+            self.tables_choice.addItem(title, choice)
+        self.tables_choice.setToolTip("What the tables or sheets after the first one are")
+        before = max(label.sizeHint().width() for label in self.form.findChildren(QLabel))
+        label = QLabel("Several tables:")
+        self.form.form.insertRow(1, label, self.tables_choice)
+        self.form.widest += max(label.sizeHint().width() - before, 0)
 
     def _add_columns_box(self) -> None:
         form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
@@ -231,6 +245,9 @@ class OWCurveFile(BackgroundWidget):
         self.source_choice.setCurrentIndex(self.source_choice.findData(self.source))
         self.file_buttons.setVisible(own and bool(self.files))
         self.form_box.setVisible(own)
+        self.tables_choice.setCurrentIndex(
+            self.tables_choice.findData(self.options.get("tables", ""))
+        )
         self.simulation.setVisible(self.source == "bridges")
         self.columns_box.setEnabled(self.source != "bridges")
         self.origin.setText(self._origin())
@@ -330,8 +347,14 @@ class OWCurveFile(BackgroundWidget):
 
     def send_report(self) -> None:
         own = self.source == "file"
+        tables = [("Several tables", TABLES.get(self.options.get("tables", ""), ""))]
         source = (
-            [("File", self._origin()), *self.form.report_rows(), *self.marker.report_rows()]
+            [
+                ("File", self._origin()),
+                *self.form.report_rows(),
+                *tables,
+                *self.marker.report_rows(),
+            ]
             if own
             else [(SAMPLES[self.source], self._origin())]
         )

@@ -15,7 +15,7 @@ from ..inputs import Progress, no_progress, step_of
 from ..roles import ID, PATIENT, is_named, patient_names
 from .errors import FileError
 from .layouts.archive import read_ts
-from .layouts.channels import join_channels, stack_channels
+from .layouts.channels import channel_names, join_channels, stack_channels
 from .layouts.columns import read_columns
 from .layouts.extras import drop_extras
 from .layouts.folder import list_curve_files, read_folder
@@ -25,11 +25,12 @@ from .layouts.headings import column_names
 from .layouts.long import read_long
 from .layouts.raw import RawCurves, RepeatedGrid
 from .layouts.rows import read_headerless, read_rows
+from .layouts.several import TABLES, Part, with_other_tables
 from .tables.block import Block, Marks, find_block
 from .tables.cells import is_word, to_number, typed
 from .tables.dialect import Dialect
 from .tables.table import MAX_COLUMNS, TableFile, open_table
-from .targets import class_labels, find_patient, find_target, is_measured
+from .targets import class_labels, find_patient, find_target, is_measured, quantities
 
 
 @dataclass
@@ -107,6 +108,7 @@ def read_curves(
     path: str | PathLike | Sequence[str | PathLike],
     *,
     layout: str | None = None,
+    tables: str | None = None,
     class_column: str | None = None,
     numeric: bool | None = None,
     patient_column: str | None = None,
@@ -121,6 +123,9 @@ def read_curves(
     path : path or sequence of paths
         A text, Excel or .ts file, a folder with a file for each curve, or a file for each channel.
     layout : {"rows", "columns", "long", "class-first", "class-last", "values"}, optional
+    tables : {"curves", "channels", "first"}, optional
+        What several tables or sheets are: more curves, channels of the same cases, or of no use
+        after the first. "channels" also pairs files in order if their ids differ.
     class_column : str, optional
         The column to predict, or "" for none.
     numeric : bool, optional
@@ -145,8 +150,9 @@ def read_curves(
     ValueError
         If a file is unreadable or ambiguous. The message names the cause.
     """
-    if layout not in (None, *LAYOUTS):
-        raise ValueError(f"layout must be one of {', '.join(LAYOUTS)}, not {layout!r}.")
+    for option, value, choices in (("layout", layout, LAYOUTS), ("tables", tables, TABLES)):
+        if value not in (None, *choices):
+            raise ValueError(f"{option} must be one of {', '.join(choices)}, not {value!r}.")
     paths = [Path(path)] if isinstance(path, str | PathLike) else [Path(each) for each in path]
     readings = [Reading(layout=layout) for _ in paths]
     found, reading = [], readings[0]
@@ -154,9 +160,11 @@ def read_curves(
         for done, (file, reading) in enumerate(zip(paths, readings, strict=True)):
             share = step_of(progress, done, len(paths))
             with np.errstate(all="ignore"):  # infinities become gaps
-                raw = _read(file, reading, Dialect(**dialect), Marks(**marks or {}), share)
+                raw = _read(file, reading, Dialect(**dialect), Marks(**marks or {}), tables, share)
             found.append(_checked(raw, file))
-        raw = join_channels(found, paths) if len(found) > 1 else found[0]
+        if len(found) > 1:
+            files = [file.name for file in paths]
+            raw = join_channels(found, channel_names(paths), files, in_order=tables == "channels")
         return _described(raw, readings[0], class_column, numeric, patient_column)
     except FileError as cause:
         error = LayoutError(cause)
@@ -165,7 +173,12 @@ def read_curves(
 
 
 def _read(
-    path: Path, reading: Reading, dialect: Dialect, marks: Marks, progress: Progress
+    path: Path,
+    reading: Reading,
+    dialect: Dialect,
+    marks: Marks,
+    tables: str | None,
+    progress: Progress,
 ) -> RawCurves:
     """Fills in `reading` step by step, so that it can be shown if a step fails."""
     if path.name.lower().endswith((".ts", ".ts.gz")):
@@ -175,25 +188,32 @@ def _read(
     reading.table = table = open_table(file, dialect, progress)
     reading.block = find_block(table, marks)
     if path.is_dir():
-        return read_folder(path, dialect, marks, progress)
+        return read_folder(path, dialect, marks, tables, progress)
     chosen = reading.layout
     block, layout = arrange(reading.block, chosen)
     reading.block = block
-    if layout == "columns":
-        try:
-            raw = read_columns(block, progress)
-        except RepeatedGrid:  # the first curve of a long table can fill all that was looked at
-            if chosen or block.width < 3 or not any(block.names):
-                raise
-            layout = "long"
-    if layout in ("rows", "long"):
-        raw = (read_rows if layout == "rows" else read_long)(block, progress)
-    elif layout != "columns":
-        raw, layout = read_headerless(block, layout, progress)
+    try:
+        raw, layout = _read_table(block, layout, progress)
+    except RepeatedGrid:  # the first curve of a long table can fill all that was looked at
+        if chosen or layout != "columns" or block.width < 3 or not any(block.names):
+            raise
+        raw, layout = _read_table(block, "long", progress)
     reading.layout = layout
-    raw.notes += table.notes
+    raw.notes += [] if table.text.sheet else table.notes  # other sheets are read in their turn
+
+    def read(other: Block) -> RawCurves:
+        return _read_table(other, layout, lambda _: progress(1))[0]
+
+    return with_other_tables(Part(block, raw), layout, read, tables, progress)
+
+
+def _read_table(block: Block, layout: str, progress: Progress) -> tuple[RawCurves, str]:
+    if reader := {"rows": read_rows, "columns": read_columns, "long": read_long}.get(layout):
+        raw = reader(block, progress)
+    else:
+        raw, layout = read_headerless(block, layout, progress)
     drop_extras(raw)
-    return stack_channels(raw)
+    return stack_channels(raw), layout
 
 
 def _checked(raw: RawCurves, path: Path) -> RawCurves:
@@ -228,9 +248,12 @@ def _described(
     if target:
         cells = columns[target] if target == patient else columns.pop(target)
         if not (is_measured(target, cells) if numeric is None else numeric):
-            labels = classes = class_labels(cells, notes)
-        elif word := next(filter(is_word, cells), None):
-            raise FileError(f"'{target}' holds '{word}', which is no number. Read it as classes.")
+            labels = classes = class_labels(cells, columns, notes)
+        elif word := next(filter(is_word, cells := quantities(cells)), None):
+            raise FileError(
+                f"'{target}' holds '{word}', which is no number. Correct it, or read the column "
+                "as classes."
+            )
         else:
             labels = np.array([to_number(cell, decimal) for cell in cells])
     if patient is None:

@@ -27,6 +27,15 @@ def is_whole(values: np.ndarray) -> bool:
     return bool((known(values).round() == known(values)).all())
 
 
+def goes_on(row: np.ndarray, rows: np.ndarray) -> bool:
+    """Whether a row's values could be the points next to the first of `rows`, in each column."""
+    seen = ~np.isnan(row) & ~np.isnan(rows).any(axis=0)
+    if len(rows) < 3 or not seen.any() or is_whole(row) and not is_whole(rows):
+        return False
+    steps = abs(np.diff(rows[:, seen], axis=0)).max(axis=0)
+    return bool(np.mean(abs(row - rows[0])[seen] <= 3 * steps) > 0.7)
+
+
 def is_class(column: np.ndarray, points: np.ndarray) -> bool:
     """Whether a column is a few whole numbers, unlike the points of the curves beside it."""
     points, classes = points[:1000], len(np.unique(known(column)))

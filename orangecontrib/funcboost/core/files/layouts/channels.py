@@ -5,10 +5,13 @@ from dataclasses import replace
 from os.path import commonprefix
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ...roles import CHANNEL, CLASS, ID, PATIENT, REPEAT, is_named, name_key, named
 from ..errors import FileError
+from ..sequences import is_counter
+from ..tables.cells import as_numbers, is_word
 from .raw import RawCurves, gather
 
 
@@ -31,19 +34,21 @@ def stack_channels(raw: RawCurves) -> RawCurves:
     return replace(raw, values=raw.values[rows, 0], channels=list(names), columns=columns)
 
 
-def join_channels(found: list[RawCurves], paths: list[Path]) -> RawCurves:
-    """Rows are paired by an id that the files share, or else by their order."""
+def join_channels(
+    found: list[RawCurves], names: list[str], sources: list[str], in_order: bool = False
+) -> RawCurves:
+    """Rows are paired by their ids. With `in_order`, ids that do not match are passed over."""
     first, notes = found[0], [note for raw in found for note in raw.notes]
-    for raw, path in zip(found[1:], paths[1:], strict=True):
-        _pair(first, raw, f"{paths[0].name} and {path.name}", notes)
+    for raw, source in zip(found[1:], sources[1:], strict=True):
+        _pair(first, raw, f"{sources[0]} and {source}", in_order, notes)
     channels = [
         f"{name} {channel}" if len(raw.channels) > 1 else name
-        for raw, name in zip(found, _names(paths), strict=True)
+        for raw, name in zip(found, names, strict=True)
         for channel in raw.channels
     ]
     rows = range(len(first.values))
     curves = [[(raw.grid, trace) for raw in found for trace in raw.values[row]] for row in rows]
-    joined = gather(curves, channels, paths[0].name)
+    joined = gather(curves, channels, sources[0])
     joined.axis = first.axis._replace(value_unit="")
     for raw in found:
         joined.columns |= {n: cells for n, cells in raw.columns.items() if n not in joined.columns}
@@ -51,7 +56,7 @@ def join_channels(found: list[RawCurves], paths: list[Path]) -> RawCurves:
     return joined
 
 
-def _names(paths: list[Path]) -> list[str]:
+def channel_names(paths: list[Path]) -> list[str]:
     """What tells the files apart: weather-wind.csv and weather-rain.csv give wind and rain."""
     stems = [path.stem for path in paths]
     if len(set(stems)) < len(stems):
@@ -60,27 +65,57 @@ def _names(paths: list[Path]) -> list[str]:
     return [stem[shared:] or stem for stem in stems]
 
 
-def _pair(first: RawCurves, raw: RawCurves, files: str, notes: list[str]) -> None:
+def _pair(first: RawCurves, raw: RawCurves, files: str, in_order: bool, notes: list[str]) -> None:
     """Puts the rows of `raw` in the order of `first`."""
     if len(raw.values) != len(first.values):
         raise FileError(
             f"{files} hold {len(first.values)} and {len(raw.values)} curves. "
             "Files for channels must describe the same cases."
         )
-    shared = [name for name in first.columns if name in raw.columns]
-    shared.sort(key=lambda name: not is_named(name, ID, PATIENT))
-    for name in shared:
-        ours, theirs = pd.Index(first.columns[name]), pd.Index(raw.columns[name])
-        if name and ours.is_unique and set(ours) == set(theirs) and not name.startswith("column "):
-            raw.keep(theirs.get_indexer(ours))
-            break
-    else:
+    ours, theirs = _ids(first), _ids(raw)
+    matches = ((one, other) for one in ours for other in theirs if set(one) == set(other))
+    if match := next(matches, None):
+        raw.keep(match[1].get_indexer(match[0]))
+    elif ours and theirs and not in_order:
+        raise FileError(
+            f"{files} name their curves differently, as '{ours[0][0]}' and '{theirs[0][0]}'. Give "
+            "them the same ids. To pair them in order, choose 'Channels' under Several tables."
+        )
+    else:  # the order is all that there is
         notes.append(f"{files} share no id, so their curves were paired in order.")
-    for name in shared:
-        pairs = zip(first.columns[name], raw.columns[name], strict=True)
-        differ = [name_key(one) != name_key(other) for one, other in pairs]
-        if any(differ) and is_named(name, ID, PATIENT, *CLASS):
+    for name in (name for name in first.columns if name in raw.columns):
+        differ = (_keys(first.columns[name]) != _keys(raw.columns[name])).tolist()
+        if any(differ) and is_named(name, PATIENT, *CLASS, *() if match or in_order else [ID]):
             raise FileError(
                 f"{files} disagree on the '{name}' of curve {differ.index(True) + 1}. "
                 "Files for channels must describe the same cases."
             )
+
+
+def _keys(cells: np.ndarray) -> np.ndarray:
+    return np.array([re.sub(r"^0+(?=\d)", "", name_key(cell)) for cell in cells], dtype=object)
+
+
+def _ids(raw: RawCurves) -> list[pd.Index]:
+    """The ways in which the columns tell every curve from the others, the likeliest first."""
+    if len(raw.values) < 2:
+        return []
+    keys = {name: _keys(cells) for name, cells in raw.columns.items()}
+    ids = [keys[name] for name in keys if is_named(name, ID, PATIENT)]
+    found = [*ids]
+    for name, cells in keys.items():
+        counts = name.startswith("column ") and is_counter(as_numbers([list(cells)])[0])
+        coded = all(is_word(cell) or cell.isdigit() for cell in cells)  # a measurement is no id
+        if coded and not counts and not is_named(name, ID, PATIENT, *CLASS):
+            found.append(cells)
+    if ids := ids + [keys[name] for name in keys if is_named(name, REPEAT)]:
+        found.append(np.array([" ".join(row) for row in zip(*ids, strict=True)], object))
+    found += list(map(_bare, found))
+    return [index for cells in found if (index := pd.Index(cells, dtype=object)).is_unique]
+
+
+def _bare(ids: np.ndarray) -> np.ndarray:
+    """Without the words that all share: `temp s1` and `rain s1` are one case."""
+    words = [re.split("[- ]", name) for name in ids]
+    shared = set(words[0]).intersection(*words)
+    return np.array([" ".join(w for w in each if w not in shared) for each in words], dtype=object)

@@ -5,11 +5,12 @@ from itertools import takewhile
 import numpy as np
 
 from ...inputs import Progress
-from ...roles import AXIS, CLASS, ID, MAYBE_AXIS, PATIENT, is_named
-from ..sequences import is_counter, is_monotone
+from ...roles import AXIS, CLASS, ID, MAYBE_AXIS, PATIENT, filled_down, is_named
+from ..errors import FileError
+from ..sequences import is_counter, is_monotone, known
 from ..tables.block import Block
 from ..tables.cells import MISSING, Row, is_units, is_word
-from ..tables.values import read_block
+from ..tables.values import BlockValues, read_block
 from .grids import grid_in
 from .headings import block_axis, grid_column, is_paired, value_columns
 from .raw import RawCurves, gather, in_order
@@ -21,7 +22,7 @@ def read_columns(block: Block, progress: Progress) -> RawCurves:
     axis = 0 if paired else grid_column(block)
     others = [column for column in value_columns(block) if column != axis]
     curves = others if paired else [column for column in others if _is_curve(block, column, axis)]
-    numbers, below, notes = _read(block, axis, curves, progress)
+    numbers, _, below, notes, rest = _read(block, axis, curves, progress)
     for column in sorted({*others} - {*curves}):
         notes.append(f"Column {block.left + column + 1} is no curve and was left out.")
     if paired:
@@ -41,26 +42,28 @@ def read_columns(block: Block, progress: Progress) -> RawCurves:
         label = row[axis] if len(row) == block.width else ""
         return is_word(label) and label != block.names[axis] and not label[0].isdigit()
 
+    raw.rest = rest
     for row in [*block.heads, *takewhile(describes, below)]:
         cells = [row[c] or row[c - 1] if paired else row[c] for c in curves]
+        cells = list(filled_down(np.array(cells, dtype=object))) if cells else cells
         _describe(raw, "" if paired else row[axis], cells, is_header=row == block.names)
     return raw
 
 
-def _read(
-    block: Block, axis: int, curves: list[int], progress: Progress
-) -> tuple[np.ndarray, list[Row], list[str]]:
-    """The grid's column and the curves' columns, the rows below them, and notes."""
+def _read(block: Block, axis: int, curves: list[int], progress: Progress) -> BlockValues:
+    """The numbers are the grid's column and then the curves' columns."""
     if block.holds_numbers(axis):
-        numbers, _, below, notes = read_block(block, [axis, *curves], (), progress)
+        read = read_block(block, [axis, *curves], (), progress, until="restart")
+        numbers = read.numbers
     else:
-        numbers, texts, below, notes = read_block(block, curves, [axis], progress)
-        numbers = np.column_stack([grid_in(texts[:, 0].tolist(), block.table.decimal), numbers])
-        labelled = np.array([cell[:1].isalpha() for cell in texts[:, 0]], dtype=bool)
+        read = read_block(block, curves, [axis], progress, until="restart")
+        cells = read.texts[:, 0]
+        numbers = np.column_stack([grid_in(cells.tolist(), block.table.decimal), read.numbers])
+        labelled = np.array([cell[:1].isalpha() for cell in cells], dtype=bool)
         results = np.isnan(numbers[:, 0]) & (labelled | (np.isnan(numbers).mean(axis=1) >= 0.5))
         numbers = numbers[~_at_the_end(results)]  # such as "Max V" under the times
     padding = _at_the_end(np.isnan(numbers[:, 1:]).all(axis=1))
-    return numbers[~padding], below, notes
+    return read._replace(numbers=numbers[~padding])
 
 
 def _describe(raw: RawCurves, label: str, cells: Row, is_header: bool) -> None:
@@ -83,8 +86,18 @@ def _at_the_end(rows: np.ndarray) -> np.ndarray:
 
 def _is_curve(block: Block, column: int, axis: int) -> bool:
     """Text, a count of the rows and the grid in other units are none."""
-    if block.role(column) or block.width == 2 or column > axis + 2:
-        return block.holds_numbers(column)
-    values = block.numbers(column)
-    second_axis = is_named(block.names[column], AXIS, MAYBE_AXIS) and is_monotone(values)
-    return block.holds_numbers(column) and not (second_axis or column < axis and is_counter(values))
+    values, name = block.numbers(column), block.names[column]
+    # A curve with many words, such as `<LOD`, must stop the reading and not vanish.
+    if not (block.holds_numbers(column) or 4 * len(known(values)) > len(values) > 4):
+        return False
+    if block.role(column) or block.width == 2:
+        return True
+    if name and name == block.names[axis] and is_monotone(values):  # tables side by side
+        if block.column(column) != block.column(axis):
+            raise FileError(
+                f"In {block.file}, column {block.left + column + 1} starts a table with another "
+                "grid. Put the tables under each other, or mark the block to read."
+            )
+        return False
+    second_axis = is_named(name, AXIS, MAYBE_AXIS) and is_monotone(values)
+    return column > axis + 2 or not (second_axis or column < axis and is_counter(values))

@@ -58,6 +58,7 @@ def read_long(block: Block, progress: Progress) -> RawCurves:
         else:
             notes.append(f"The column {changes} and was left out.")
     raw.notes += notes
+    raw.rest = table.rest
     return raw
 
 
@@ -68,7 +69,8 @@ class _LongTable:
         self.block, self.words = block, dict[int, np.ndarray]()
         texts = list(filter(self._is_text, block.columns))
         numbers = [column for column in block.columns if column not in texts]
-        values, cells, _, self.notes = read_block(block, numbers, texts, progress)
+        read = read_block(block, numbers, texts, progress, until="caption and restart")
+        values, cells, _, self.notes, self.rest = read
         columns = dict(zip(numbers, values.T, strict=True))
         for column in numbers if block.width > 3 else ():
             if is_counter(columns[column]) and not block.having("grid", [column], AXIS, MAYBE_AXIS):
@@ -81,7 +83,11 @@ class _LongTable:
                 codes = merged[codes]
             self.words[column] = words
             columns[column] = np.where((words == "")[codes], np.nan, codes)
-        kept = ~summary_rows(cells.T, len(cells), self.notes)
+        kept = np.ones(len(cells), dtype=bool)
+        for own in cells.T:
+            if (rows := summary_rows(own)).any():
+                kept &= ~rows
+                self.notes.append(f"Summaries, such as '{own[rows][0]}', were left out.")
         self.points = points = pd.DataFrame({c: columns[c][kept] for c in sorted(columns)})
         named = block.having("id", list(points), f"{ID}|{PATIENT}|{_REPEAT}")
         self.keys = [
@@ -101,6 +107,9 @@ class _LongTable:
         if (role := self.block.role(column)) and role not in ("grid", "value"):
             return True
         label = not role and self.is_named(column, ID, PATIENT, CHANNEL, *CLASS)
+        if not role and not self.is_named(column, AXIS, MAYBE_AXIS, roles.VALUE):
+            cells = self.block.column(column)  # codes such as 007 keep their zeros
+            label |= all(map(str.isdigit, cells)) and len(cells[0]) > 1 and cells[0][0] == "0"
         return label or not self.block.holds_numbers(column)
 
     def text(self, column: int, values: np.ndarray) -> np.ndarray:

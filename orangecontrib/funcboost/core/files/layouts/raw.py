@@ -8,7 +8,9 @@ import pandas as pd
 
 from ...curves.axis import Axis
 from ..errors import FileError
+from ..sequences import is_whole
 from ..tables.table import check_size
+from ..tables.values import Rest
 
 DENSE = 50  # points, from which a curve can be interpolated with no loss to speak of
 
@@ -28,6 +30,7 @@ class RawCurves:
     columns: dict[str, np.ndarray] = field(default_factory=dict)  # text, a cell for each curve
     axis: Axis = Axis()
     notes: list[str] = field(default_factory=list)
+    rest: Rest | None = None  # what follows the table that these came from
 
     def keep(self, rows: np.ndarray) -> None:
         self.values = self.values[rows]
@@ -49,11 +52,26 @@ def in_order(grid: np.ndarray, values: np.ndarray, where: str, notes: list[str])
                 f"In {where}, the grid value {twice[0]:.10g} and others occur more than once. "
                 "Give each curve its own id, or mark the grid and the ids on the file's cells."
             )
+        if (slip := _mistyped(grid)) is not None:
+            raise FileError(
+                f"In {where}, the grid has {slip:.10g} twice, and lacks the point beside it. "
+                "Correct one of the two."
+            )
         repeated = np.isin(grid, twice)
         rows = pd.DataFrame(np.atleast_2d(values)[:, repeated].T)
         ordered[..., counts > 1] = rows.groupby(grid[repeated]).mean().to_numpy().T
         notes.append(f"Values at a repeated grid point, such as {twice[0]:.10g}, were averaged.")
     return points, ordered
+
+
+def _mistyped(grid: np.ndarray) -> float | None:
+    """The value that stands in its neighbor's place, among otherwise even whole numbers.
+
+    An instrument that rounds its grid may repeat a point too, but seldom writes whole numbers.
+    """
+    even = np.linspace(grid[0], grid[-1], len(grid))
+    off = grid[abs(grid - even) > 0.01 * abs(even[1] - even[0])]
+    return off[0] if len(off) == 1 and len(grid) > 5 and is_whole(grid) else None
 
 
 def gather(curves: Sequence[Sequence[Trace]], channels: list[str], name: str) -> RawCurves:

@@ -1,6 +1,8 @@
 """A curve in each row, with or without a header."""
 
+import re
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -9,8 +11,8 @@ from ...roles import AXIS, CLASS, ID, PATIENT, is_named
 from ..errors import FileError
 from ..sequences import is_class, is_counter, is_whole
 from ..tables.block import Block
-from ..tables.cells import as_numbers, as_text, title_and_unit
-from ..tables.values import read_block
+from ..tables.cells import MISSING, as_numbers, as_text, title_and_unit
+from ..tables.values import Rest, read_block
 from .grids import axis_of, find_channels
 from .guess import HEADERLESS, ambiguous
 from .headings import column_names, value_columns
@@ -33,7 +35,8 @@ def read_rows(block: Block, progress: Progress) -> RawCurves:
     names_axis = is_named(title_and_unit(names[0])[0], AXIS, "")
     if names_axis and not block.holds_numbers(0) and "id" not in names:
         corner, names[0] = names[0], "id"
-    values, columns = _read(block, points, names, progress, notes)
+    _check_header(block, points, free)
+    values, columns, rest = _read(block, points, names, progress, notes, "caption")
 
     grids = [np.array(list(found.values())) for found in channels.values()]
     parts = np.split(values, np.cumsum([len(grid) for grid in grids])[:-1], axis=1)
@@ -42,23 +45,42 @@ def read_rows(block: Block, progress: Progress) -> RawCurves:
     if len(traces) > 1:
         curves = [[(grid, part[row]) for grid, part in traces] for row in range(len(values))]
         raw = gather(curves, list(channels), block.file)
-    for column in free.intersection(range(min(points), max(points))).difference(points):
-        notes.append(f"The column '{names[column]}' stands among the points but is on no grid.")
     axis = axis_of(corner, block.units[points[0]], [headings[c] for c in points], grids[0])
-    return replace(raw, columns=columns, axis=axis, notes=raw.notes + notes)
+    return replace(raw, columns=columns, axis=axis, notes=raw.notes + notes, rest=rest)
+
+
+def _check_header(block: Block, points: list[int], free: set[int]) -> None:
+    """Raises if a column of values would be lost because its grid value is mistyped or absent."""
+    low, high = min(points, default=0), max(points, default=0)
+    for column in sorted(free.intersection(range(low - 1, high + 2)).difference(points)):
+        name = block.names[column]
+        slip = (
+            re.fullmatch(r"\d[\d.,OoIl]+|#.*[!?]", name) or low < column < high and name in MISSING
+        )
+        if slip and np.isfinite(block.numbers(column)).any():
+            raise FileError(
+                f"In {block.file}, column {block.left + column + 1} has '{name}' where its grid "
+                "value should be. Correct it, or mark the column's role on the file's cells."
+            )
 
 
 def _read(
-    block: Block, points: list[int], names: list[str], progress: Progress, notes: list[str]
-) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """The points, and the other columns by name."""
+    block: Block,
+    points: list[int],
+    names: list[str],
+    progress: Progress,
+    notes: list[str],
+    until: Literal["caption"] | None = None,
+) -> tuple[np.ndarray, dict[str, np.ndarray], Rest | None]:
+    """The points, the other columns by name, and what follows them."""
     if not points:
         raise FileError(f"{block.file} has no columns of values. Mark them on the file's cells.")
     others = sorted(set(block.columns) - set(points))
-    read = read_block(block, points, others, progress)
+    read = read_block(block, points, others, progress, until=until)
     notes += read.notes
     columns = zip(others, read.texts.T, strict=True)
-    return read.numbers, {names[c]: cells for c, cells in columns if block.names[c] or any(cells)}
+    named = {names[c]: cells for c, cells in columns if block.names[c] or any(cells)}
+    return read.numbers, named, read.rest
 
 
 def _numbered_class(block: Block) -> int | None:
@@ -90,7 +112,7 @@ def read_headerless(block: Block, layout: str, progress: Progress) -> tuple[RawC
         return names[column] != "class" and not (padded or counts) and block.holds_numbers(column)
 
     points = block.having("value", []) or list(filter(is_point, value_columns(block)))
-    values, columns = _read(block, points, names, progress, notes := list[str]())
+    values, columns, rest = _read(block, points, names, progress, notes := list[str]())
     repeating = [name for name, cells in columns.items() if len(set(cells)) < len(cells)]
     for end, column in ends.items() if layout == HEADERLESS and not block.marks.roles else ():
         if repeating == [names[column]]:
@@ -106,5 +128,5 @@ def read_headerless(block: Block, layout: str, progress: Progress) -> tuple[RawC
                 doubt = f"the {end.removeprefix('class-')} column may be the class or a point"
                 raise ambiguous(block, doubt, end, "values")
     grid = np.arange(1.0, values.shape[1] + 1)
-    raw = RawCurves(values[:, None], grid, columns=columns, notes=notes)
+    raw = RawCurves(values[:, None], grid, columns=columns, notes=notes, rest=rest)
     return raw, "values" if layout == HEADERLESS else layout

@@ -10,10 +10,10 @@ from statistics import median_high
 import numpy as np
 import pandas as pd
 
-from ...roles import AXIS, ID, PATIENT, is_named, named
-from ..errors import FileError
+from ...roles import AXIS, CLASS, ID, MAYBE_AXIS, PATIENT, is_named, named
+from ..sequences import goes_on, is_monotone, is_whole
 from .cells import MISSING, Row, as_numbers, is_units, is_value, is_word, trimmed
-from .table import TableFile
+from .table import NoNumbers, TableFile
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,17 @@ class Block:
     def above(self) -> list[Row]:
         """All filled rows above the numbers, as the file has them."""
         return [row for row in self.table.rows[: self.start] if row]
+
+    @property
+    def titles(self) -> list[Row]:
+        """Those of them that do not stand over the columns."""
+        rows = (row[self.left :] or row for row in self.above)
+        return [row for row in rows if row not in self.headings]
+
+    @property
+    def first_row(self) -> int:
+        """Of the data, counted from 1 in the whole file."""
+        return self.table.offset + self.start + 1
 
     @cached_property
     def units(self) -> Row:
@@ -110,9 +121,12 @@ def find_block(table: TableFile, marks: Marks | None = None) -> Block:
         rows = [trimmed(row[left:right]) for row in rows]
     data, numeric = _data_rows(rows, given, exact=bool(top or given))
     if not data:
-        raise FileError(f"{table.path.name} has no rows of numbers. Check the separator.")
+        raise NoNumbers(f"{table.path.name} has no rows of numbers. Check the separator.")
     stop = data[-1] + 1 if any(rows[data[-1] + 1 :]) else bottom
     width = median_high(len(rows[row]) for row in data)
+    numeric = [column for column in numeric if column < width] or numeric  # a wider table follows
+    if data[0] > given and _has_slip(rows, data, numeric):
+        data.insert(0, data[0] - 1)  # so that reading it names the cell
     start, heads = _heads(rows, given, data[0], numeric, width)
     heads = list(range(described)) or heads
     if marks.header is None:
@@ -121,7 +135,7 @@ def find_block(table: TableFile, marks: Marks | None = None) -> Block:
         header = marks.header - 1 if marks.header else None
     headings = [rows[row] for row in {*heads, header} if row is not None and rows[row]]
     again = next((row for row in range(data[0] + 1, data[-1]) if rows[row] in headings), len(rows))
-    body = [rows[row] for row in data if row < again]
+    body = _first_run(rows, [row for row in data if row < again])
 
     names = [] if header is None else _fitted(rows[header], width, body)
     if header and header - 1 in heads:  # a grid may stand under the other columns' names
@@ -184,6 +198,35 @@ def _data_rows(rows: list[Row], first: int, exact: bool) -> tuple[list[int], lis
     return places[full & (part == (sizes >= enough).argmax())].tolist(), columns[numeric].tolist()
 
 
+def _has_slip(rows: list[Row], data: list[int], numeric: list[int]) -> bool:
+    """Whether the row above the data is data too, but for a word in place of one number."""
+    row, over = rows[data[0] - 1], rows[data[0] - 2] if data[0] > 1 else []
+    if len(row) != len(rows[data[0]]) or max(numeric, default=len(row)) >= len(row):
+        return False
+    if len(slips := [column for column in numeric if is_word(row[column])]) != 1:
+        return False
+    word, headed = row[slips[0]], len(over) == len(row) and not any(map(is_value, over))
+    if headed and is_named(over[slips[0]], AXIS) and is_named(word, "[a-z]"):
+        word = ""  # the axis has its name already, so an `x` is none
+    if word.endswith(":") or is_named(word, ID, PATIENT, AXIS, MAYBE_AXIS, *CLASS):
+        return False
+    others = [column for column in numeric if column != slips[0]]
+    near = [row, *(rows[place] for place in data[:6] if len(rows[place]) == len(row))]
+    values = as_numbers([[cells[column] for column in others] for cells in near])
+    alone = not any(rows[: data[0] - 1]) and not is_whole(values[0])  # or else numbered names
+    return (headed or alone) and goes_on(values[0], values[1:])
+
+
+def _first_run(rows: list[Row], data: list[int]) -> list[Row]:
+    """The rows of data, up to a break after which a grid in the first column starts over."""
+    body = [rows[row] for row in data]
+    for place in range(4, len(data)):
+        if data[place] > data[place - 1] + 1 and body[place][0] == body[0][0]:
+            grid = as_numbers([[row[0] for row in body[:place]]])[0]
+            return body[:place] if is_monotone(grid) else body
+    return body
+
+
 def _heads(
     rows: list[Row], given: int, start: int, numeric: list[int], width: int
 ) -> tuple[int, list[int]]:
@@ -194,6 +237,8 @@ def _heads(
         row = _fitted(rows[place], width, [])
         if width <= 2 and row and not is_named(row[0], AXIS, ID, ""):  # a setting has two cells too
             return len(row) == width and not any(map(is_value, row))
+        if _is_merged(row):
+            return True
         filled = sum(any(row[c : c + 1]) for c in numeric)
         return len(row) >= fewest_cells and 2 * filled >= len(numeric)
 
@@ -209,6 +254,14 @@ def _heads(
     if sparse and not (given or heads and sparse[-1] == last + 1):
         return start, []
     return min(sparse, default=start), heads
+
+
+def _is_merged(row: Row) -> bool:
+    """Whether a row has names in merged cells, each over the several columns of a group."""
+    places = [place for place, cell in enumerate(row) if place and cell]
+    spread = len(places) > 1 and places[0] == 1 and np.diff(places).min() > 1
+    corner = spread and is_named(row[0], ID, PATIENT, AXIS, MAYBE_AXIS, *CLASS, "")
+    return bool(corner) and all(is_word(row[place]) for place in places)
 
 
 def _row_of_names(rows: list[Row], heads: list[int]) -> int | None:

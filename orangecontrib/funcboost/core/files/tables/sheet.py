@@ -24,8 +24,10 @@ def read_sheet(table: TableFile) -> pd.DataFrame:
         names, body = ["column 1", "column 2"], [names, *body]
     while body and (_is_footnote(body[-1]) or _is_total(body)):
         body.pop()
-    sheet = pd.DataFrame(body, dtype=object).reindex(columns=range(max(map(len, [names, *body]))))
-    sheet = sheet.astype(object).where(sheet.notna() & ~sheet.isin(NO_VALUE), "")
+    width = max(map(len, [names, *body]))
+    body = [row + [""] * (width - len(row)) for row in body]
+    sheet = pd.DataFrame(body, columns=range(width), dtype=object)
+    sheet = sheet.where(~sheet.isin(NO_VALUE), "")
     if len(names) < sheet.shape[1] and table.separator in ",;":
         raise FileError(
             f"In {table.path.name}, column {len(names) + 1} has values but no name. Name it, or "

@@ -1,10 +1,12 @@
 """A text file or a workbook as rows of cells. Curves, sheets and ECG traces all start here."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import accumulate, islice
 from os import PathLike
 from pathlib import Path
+from typing import IO
 
 from ...inputs import Progress, no_progress
 from ..errors import FileError, reading
@@ -18,6 +20,10 @@ LONGEST_LINE = 40 * MAX_COLUMNS
 _FIRST_ROWS = 400
 
 
+class NoNumbers(FileError):
+    """A table is empty, or holds nothing but words."""
+
+
 @dataclass(frozen=True)
 class TableFile:
     path: Path
@@ -26,6 +32,7 @@ class TableFile:
     decimal: str
     asked: Dialect
     rows: list[Row]  # the first ones: clean text, up to each row's last filled cell
+    offset: int = 0  # of a `part`: how many of the file's rows stand above it
 
     @property
     def dialect(self) -> Dialect:
@@ -47,6 +54,37 @@ class TableFile:
             return self
         return replace(self, rows=list(islice(self.all_rows(), row)))
 
+    def part(self, start: int, stop: int | None = None) -> "TableFile":
+        """Some of the rows, as a table of their own."""
+        held = self.text.open
+        if isinstance(held, _HeldRows) and stop is None:
+            held = replace(held, starts=held.starts[start:])
+        else:
+            lines = [_line(row) for row in islice(self.all_rows(), start, stop)]
+            held = _HeldRows(b"".join(lines), list(accumulate(map(len, lines), initial=0)))
+        text = replace(self.text, open=held, lines=len(held.starts))
+        rows = list(map(trimmed, split(_first_lines(text, self.path, 0), "\t")))
+        asked = replace(self.asked, skip=None)
+        return TableFile(self.path, text, "\t", self.decimal, asked, rows, self.offset + start)
+
+
+@dataclass(frozen=True)
+class _HeldRows:
+    """Rows in memory, so that a file of many tables is not read again from its top for each."""
+
+    text: bytes
+    starts: list[int]
+
+    def __call__(self) -> IO[str]:
+        stream = io.BytesIO(self.text)
+        stream.seek(self.starts[0] if self.starts else len(self.text))
+        return io.TextIOWrapper(stream, encoding="utf-8")
+
+
+def _line(row: Row) -> bytes:
+    cells = ('"' + cell.replace('"', '""') + '"' if '"' in cell else cell for cell in row)
+    return "\t".join(cells).encode() + b"\n"
+
 
 def open_table(
     path: str | PathLike, dialect: Dialect | None = None, progress: Progress = no_progress
@@ -60,7 +98,7 @@ def open_table(
         separator = "\t" if text.sheet else asked.separator or find_separator(lines[skip:])
         rows = list(map(trimmed, split(lines, separator)))
     if not any(rows[skip:]):
-        raise FileError(f"{path.name} has no rows.")
+        raise NoNumbers(f"{path.name} has no rows.")
     if (width := max(map(len, rows))) > MAX_COLUMNS:
         raise FileError(f"{path.name} has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
     decimal = asked.decimal or find_decimal(rows[skip:], separator)

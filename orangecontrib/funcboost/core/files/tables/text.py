@@ -23,8 +23,10 @@ _ENCODINGS = {
     "cp1252": "windows-1252",
     "cp1251": "windows-1251",
 }
-# What a wrong code page makes of words: only accents, or two alphabets in one.
-_GARBLED = re.compile(r"[À-ÿ]{3}|\b[À-ÿ]{2}\b|[a-z]{2}[а-я]|[а-я][a-z]{2}|[ƒ‚ЂЃЉЊЌЋЏ]")
+# What a wrong code page makes of words: only accents, two alphabets in one, or swapped capitals.
+_GARBLED = re.compile(
+    r"[À-ÿ]{3}|\b[À-ÿ]{2}\b|[a-z]{2}[а-я]|[а-я][a-z]{2}|[ƒ‚ЂЃЉЊЌЋЏ]|\b[а-я][А-Я]{4}"
+)
 _BLOCK = 2**20
 
 
