@@ -116,6 +116,12 @@ def test_a_fault_in_a_later_table_is_named(read):
         read([*columns(0, 6), [], *second])
 
 
+def test_gaps_in_a_row_that_describes_the_curves_stay_gaps(read):
+    header, *body = columns()
+    curves = read([header, ["HbA1c", 50.1, "", "", *np.arange(60.5, 69)], *body])
+    assert_allclose(curves.other["HbA1c"][:4], [50.1, np.nan, np.nan, 60.5])
+
+
 def test_tables_side_by_side(read):
     table = [[*left, "", *right] for left, right in zip(columns(0, 5), columns(5), strict=True)]
     assert_allclose(read(table).values, VALUES)
@@ -157,6 +163,7 @@ def test_a_slip_in_the_first_row_is_named(read, table, column, slip):
         (columns, slice(1, 9), 2, "<LOD", "'<LOD' in column 3"),
         (rows, 0, 3, "42O", "column 4 has '42O'"),
         (rows, 0, 3, "", "column 4 has ''"),
+        (rows, 0, 1, "n/a", "column 2 has 'n/a'"),
     ],
 )
 def test_no_point_is_lost_to_a_slip(read, layout, row, column, slip, message):
@@ -230,3 +237,11 @@ def test_a_folder_with_several_curves_in_each_file(tmp_path):
     curves = read_curves(tmp_path, tables="curves", class_column="file")
     assert_allclose(curves.values, VALUES)
     assert list(curves.labels) == CLASSES
+
+
+def test_spectra_on_shifted_grids_keep_their_peaks(tmp_path):
+    for i in range(3):
+        grid = 400 + np.arange(60) + i / 3
+        save(tmp_path / f"{i}.csv", np.c_[grid, np.sin(grid / 2)])
+    curves = read_curves(tmp_path)
+    assert np.nanmax(abs(curves.values - np.sin(curves.grid / 2))) < 0.003

@@ -99,7 +99,9 @@ def quantities(cells: np.ndarray) -> np.ndarray:
 def is_measured(name: str, cells: np.ndarray) -> bool:
     """Whether a column is a quantity, and not classes that are numbered."""
     written = set(cells) - {""} - DASHES
-    levels = set(filter(is_number, set(quantities(cells))))
+    levels = written
+    if not all(map(is_number, written)):
+        levels = set(filter(is_number, set(quantities(cells))))
     # A few words such as `<0.1` do not turn many numbers into classes.
     if len(levels) < 3 or levels != written and len(levels) <= max(10, 0.8 * len(written)):
         return False

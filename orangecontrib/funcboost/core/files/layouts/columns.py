@@ -45,7 +45,6 @@ def read_columns(block: Block, progress: Progress) -> RawCurves:
     raw.rest = rest
     for row in [*block.heads, *takewhile(describes, below)]:
         cells = [row[c] or row[c - 1] if paired else row[c] for c in curves]
-        cells = list(filled_down(np.array(cells, dtype=object))) if cells else cells
         _describe(raw, "" if paired else row[axis], cells, is_header=row == block.names)
     return raw
 
@@ -73,6 +72,7 @@ def _describe(raw: RawCurves, label: str, cells: Row, is_header: bool) -> None:
         if not any(cells) or is_units(cells) or levels == 1 < len(cells):
             return
         if is_header or is_named(label, AXIS, ""):
+            cells = list(filled_down(np.array(cells, dtype=object)))  # a name over its replicates
             # Words that repeat are classes. Codes that repeat are replicates, unless they are few.
             least = levels**2 if any(map(str.isdigit, cells[0])) else 2 * levels
             label = "class" if len(cells) >= max(least, 2) else "id"

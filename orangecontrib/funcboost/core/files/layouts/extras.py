@@ -23,7 +23,8 @@ def drop_extras(raw: RawCurves) -> None:
     labels = {name: cells for name, cells in raw.columns.items() if not is_named(name, REMARK)}
     extra = np.zeros(len(raw.values), dtype=bool)
     for name, cells in labels.items():
-        rows = summary_rows(cells)
+        if not (rows := summary_rows(cells)).any():
+            continue
         for ids in (labels[n] for n in labels if n != name and is_named(n, ID, PATIENT)):
             # A row with an id of its own is a case, even if its state is `SD`.
             own = ~pd.Series(ids).duplicated(keep=False).to_numpy() & (ids != "")
@@ -64,10 +65,11 @@ def summary_rows(cells: np.ndarray) -> np.ndarray:
     A class that is called "average" has more rows than there are classes, or has them in a run.
     """
     codes, words = pd.factorize(cells)
-    doubtful = np.array([is_named(word, _DOUBTFUL) for word in words], dtype=bool)
-    sure = ~doubtful & np.array([is_named(word, _SUMMARY) for word in words], dtype=bool)
+    either = np.array([is_named(word, _DOUBTFUL, _SUMMARY) for word in words], dtype=bool)
+    sure = either.copy()
+    sure[either] = [not is_named(word, _DOUBTFUL) for word in words[either]]
     # A class such as `N` has many rows, or has them in a run.
-    named = (doubtful | sure) & (np.bincount(codes) <= (~doubtful & ~sure).sum() + 1)
+    named = either & (np.bincount(codes) <= (~either).sum() + 1)
     named[codes[1:][np.diff(codes) == 0]] = False
     rows = named[codes]
     beside = np.r_[False, rows[:-1]] | np.r_[rows[1:], False]

@@ -96,5 +96,14 @@ def gather(curves: Sequence[Sequence[Trace]], channels: list[str], name: str) ->
             if exact:
                 target[np.searchsorted(grid, at)] = observed
             elif (seen := np.isfinite(observed)).any():
-                target[:] = np.interp(grid, at[seen], observed[seen], left=np.nan, right=np.nan)
+                target[:] = _interpolated(grid, at[seen], observed[seen])
     return RawCurves(values, grid, channels, notes=notes)
+
+
+def _interpolated(grid: np.ndarray, at: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Straight lines would blunt peaks, but a spline overshoots where the steps are very uneven."""
+    from scipy.interpolate import CubicSpline
+
+    if len(steps := np.diff(at)) < 3 or steps.max() > 4 * steps.min():
+        return np.interp(grid, at, values, left=np.nan, right=np.nan)
+    return CubicSpline(at, values, extrapolate=False)(grid)

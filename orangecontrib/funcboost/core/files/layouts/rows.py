@@ -9,9 +9,9 @@ import numpy as np
 from ...inputs import Progress
 from ...roles import AXIS, CLASS, ID, PATIENT, is_named
 from ..errors import FileError
-from ..sequences import is_class, is_counter, is_whole
+from ..sequences import goes_on, is_class, is_counter, is_whole
 from ..tables.block import Block
-from ..tables.cells import MISSING, as_numbers, as_text, title_and_unit
+from ..tables.cells import MISSING, as_numbers, as_text, is_value, title_and_unit
 from ..tables.values import Rest, read_block
 from .grids import axis_of, find_channels
 from .guess import HEADERLESS, ambiguous
@@ -51,13 +51,17 @@ def read_rows(block: Block, progress: Progress) -> RawCurves:
 
 def _check_header(block: Block, points: list[int], free: set[int]) -> None:
     """Raises if a column of values would be lost because its grid value is mistyped or absent."""
-    low, high = min(points, default=0), max(points, default=0)
+    if not points:
+        return
+    low, high = min(points), max(points)
     for column in sorted(free.intersection(range(low - 1, high + 2)).difference(points)):
-        name = block.names[column]
-        slip = (
-            re.fullmatch(r"\d[\d.,OoIl]+|#.*[!?]", name) or low < column < high and name in MISSING
-        )
-        if slip and np.isfinite(block.numbers(column)).any():
+        name, values = block.names[column], block.numbers(column)
+        slip = re.fullmatch(r"\d[\d.,OoIl]+|#.*[!?]", name) is not None
+        if name in MISSING or is_value(name):  # at either end, it may be an index or a coordinate
+            nearest = sorted(points, key=lambda point: abs(point - column))[:6]
+            beside = np.array([block.numbers(point) for point in nearest])
+            slip |= low < column < high or not is_whole(values) and goes_on(values, beside)
+        if slip and np.isfinite(values).any():
             raise FileError(
                 f"In {block.file}, column {block.left + column + 1} has '{name}' where its grid "
                 "value should be. Correct it, or mark the column's role on the file's cells."

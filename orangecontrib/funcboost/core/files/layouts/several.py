@@ -164,7 +164,7 @@ class _Search:
     def _holds_curves(self, block: Block, raw: RawCurves) -> bool:
         """Or else results, settings, or the means of the first table's curves."""
         ours, points = self.first.block, len(self.first.raw.grid)
-        observed = np.isfinite(raw.values).any(axis=(0, 1)).sum()
+        observed = int(np.isfinite(raw.values).any(axis=(0, 1)).sum())
         captions = STATISTICS if observed == points else RESULTS
         if _is_titled(block, captions) and not _is_titled(ours, captions):
             return False
