@@ -71,6 +71,14 @@ def test_a_question_about_the_sheet_names_its_option(folder, capsys):
     assert Table(str(folder.parent / "table.tab")).domain.class_var.values[0] == "AF, gout"
 
 
+def test_its_own_table_is_no_input_however_the_folder_is_spelled(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    diagnose(folder, "~", "healthy")
+    for _ in range(2):
+        assert main(["encode", "../ecg", "--out", "labels.csv"]) == 0
+    assert not (folder / "labels.csv.skipped.csv").exists()
+
+
 def test_writes_median_beats_with_measurements(folder):
     assert run(folder, "--features", "measurements", "beats", out="table.csv") == 0
     written = Table(str(folder.parent / "table.csv"))

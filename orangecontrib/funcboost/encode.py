@@ -87,7 +87,8 @@ def main(args: Namespace) -> int:
 
     store = FileCache(journal, math.inf)
     ours = [path for path in (out, report) if path.exists() and _is_ours(path)]
-    cohort = _read_cohort(args, [*ours, Path(f"{out}.metadata"), *journal.rglob("*")], store)
+    ours += [Path(f"{out}.metadata"), *journal.rglob("*")]
+    cohort = _read_cohort(args, _as_found_in(args.folder, ours), store)
     _protect_inputs([out, report], [cohort.sheet.path, *cohort.files])
     problems = [*cohort.skipped, *cohort.unmatched]
     table = None
@@ -119,6 +120,12 @@ def main(args: Namespace) -> int:
             f"Unusable recordings: {unusable:,}. See {report}."
         )
     return 0
+
+
+def _as_found_in(folder: Path, files: list[Path]) -> list[Path]:
+    """Those of the files that are in a folder, spelled as its own path is, such as `../ecg`."""
+    root, real = folder.resolve(), map(Path.resolve, files)
+    return [folder.absolute() / f.relative_to(root) for f in real if f.is_relative_to(root)]
 
 
 def _read_cohort(args: Namespace, ignored: list[Path], store: FileCache) -> EcgCohort:

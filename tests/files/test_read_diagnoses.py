@@ -39,6 +39,8 @@ def diagnoses(sheet):
         "record,AF,HTN\n00100,1,1\n00101,1,0\n00102,0,0\nn,2,1\n%,67,33\n",
         "record,diagnosis confirmed,rhythm\n00100,yes,AF+HTN\n00101,no,AF\n00102,yes,healthy\n",
         "record,age,ward,Urteil\n00100,1,w,AF;HTN\n00101,2,z,AF\n00102,3,w,healthy\n",
+        "record,AF,HTN,ward\n00100,1,1,-\n00101,1,0,East\n00102,0,0,West\n",
+        "record,dx,since,ICD-10\n00100,AF,2019,I48\n,HTN,2020,I10\n00101,AF,,\n00102,healthy,,\n",
         "record,dx\n00101,AF\n00100,ditto\n00100,HTN\n00102,healthy\n,AF=fibrillation\n",
     ],
 )
@@ -135,6 +137,7 @@ def test_not_normal_is_neither_healthy_nor_unknown(read):
         ("record,AF,HTN\na,1,0\nb,2,1\nc,2,0\n", "'AF' holds 2"),
         ("record,dx\na,AF\nb,MI\na,healthy\n", "another rules it out"),
         ("record,AF\na,1\nb,0\na,0\n", "another rules it out"),
+        ("record,dx,present\na,AF,yes\na,MI,no\nb,AF,no\n", "'present' denies"),
         ("record,reader,dx\na,X,AF\na,Y,flutter\nb,X,AF\n", "differ by 'reader'"),
     ],
 )

@@ -195,12 +195,13 @@ def _find_sheet(
 
 
 def _adds_to(best: DiagnosisSheet, other: DiagnosisSheet) -> bool:
-    """Whether `other` gives a recording a diagnosis or a patient that `best` does not."""
+    """Whether `other` gives a recording a diagnosis that `best` does not, or alone has patients."""
+    patients = [record.patient for record in other.records.values() if record.patient]
+    if len(set(patients)) < len(patients) and other.matches and not best.taken.patient:
+        return True
     for file, key in other.matches.items():
         record, taken = other.records[key], best.records.get(best.matches.get(file, ""), Record())
         if record.diagnoses and {*record.diagnoses} != {*taken.diagnoses}:
-            return True
-        if record.patient and not taken.patient:
             return True
     return False
 

@@ -21,6 +21,7 @@ from .tables.sheet import read_sheet
 from .tables.table import open_table
 
 _READER = r"(reader|rater|annotator|observer|reviewer|cardiologist)( id)?"
+_DETAIL = r"since|onset.*|severity|icd.*|(diagnosis|dx) \w+|date of (diagnosis|onset)"
 _WHOLLY_HEALTHY = r"healthy|normal|(healthy )?control"  # "sinus rhythm" goes with many diseases
 
 
@@ -149,10 +150,11 @@ def _fill(
 def _with_merged_cells(
     keys: pd.Series, sheet: pd.DataFrame, used: Sequence[str], notes: list[str]
 ) -> pd.Series:
-    """A row with nothing but a diagnosis goes on with the recording above it."""
+    """A row with nothing but a diagnosis and its details goes on with the recording above it."""
     if len(used) != 1 or not is_named(used[0], *roles.CLASS):
         return keys
-    goes_on = (keys == "") & (sheet.drop(columns=used[0]) == "").all(axis=1)
+    details = [name for name in sheet if name == used[0] or is_named(name, _DETAIL, roles.REMARK)]
+    goes_on = (keys == "") & (sheet.drop(columns=details) == "").all(axis=1)
     # Under the last recording, a word that the sheet does not use is a total or a footnote.
     below = (keys != "")[::-1].cumsum()[::-1] == 0
     if not (goes_on & ~below).any():
@@ -193,6 +195,12 @@ def _check_rows_agree(
     """Several rows may list the diseases, but one visit's or reader's must not go to another."""
     if keys.is_unique:
         return
+    for name in roles.named(other, "present|presence|answer"):
+        if other[name].map(roles.name_key).isin(roles.NO).any():
+            raise Undecided(
+                f"'{name}' denies some of the diagnoses beside it. Give each disease a column of "
+                "yes and no, or list only those that are present."
+            )
     given = pd.Series([frozenset(_given(row)) for row in rows], keys.index)
     varied = given.groupby(keys).transform("nunique") > 1
     for name in other:

@@ -14,7 +14,9 @@ from .tables.cells import MISSING, is_number
 SCP_CODES = "scp_codes"  # PTB-XL's column
 OTHER, HEALTHY = "other", "healthy"
 _LIST = rf"{roles.DIAGNOSIS}|(scp|snomed|dx) ?(codes?|ct)"
-_OTHER_LIST = r"(?!.*(date|age|year|time|\bby\b)).*(diagnos|\bdx\b).*"  # as "final diagnosis"
+_OTHER_LIST = (
+    r"(?!.*(date|age|year|time|quality|\bby\b)).*(diagnos|\bdx\b).*"  # as "final diagnosis"
+)
 _FINDING = r"(ecg )?(findings?|interpretation|conclusion|pathology|befund|заключение)"
 # Columns that describe a person or the keeping of records, and are no disease.
 _TRAIT = (
@@ -83,7 +85,7 @@ def _only_reading(readings: list[list[str]]) -> list[str]:
 def _check_no_disease_is_dropped(columns: pd.DataFrame, ticks: list[str]) -> None:
     """Those who have a disease would pass for healthy, if its column were not understood."""
     for name in columns:
-        answers = set(_answers(columns[name])) - {"", "?"}
+        answers = {_answer(cell, name) for cell in set(columns[name]) - MISSING} - {"?"}
         odd = sorted(answers - {"yes", "no"})
         if name in ticks:
             odd = [answer for answer in odd if re.fullmatch("[2-8]", answer)]
