@@ -60,6 +60,8 @@ def test_merged_cells_are_filled_down_but_an_unknown_patient_is_not():
     assert list(patient_names(["a", "", "", "b", ""])) == ["a", "a", "a", "b", "b"]
     assert list(patient_names(["a", "a", "", "b", ""])) == ["a", "a", None, "b", None]
     assert list(patient_names([7.0, np.nan, "007", "P1", "p1 "])) == ["7", None, "7", "P1", "P1"]
+    assert len(set(patient_names(["P-01", "p 01", "P01", "943 476 5919", "9434765919"]))) == 2
+    assert len(set(patient_names(["1_11", "11_1", "P1-2", "P12"]))) == 4
     person, traits, classes = cohort()
     merged = np.where(np.diff(person, prepend=-1), person + 100.0, np.nan)
     assert find_patient_column(traits.assign(who=merged), classes) == "who"

@@ -48,6 +48,11 @@ def test_forms_of_one_sheet(read, text):
     assert diagnoses(read(text)) == EXPECTED
 
 
+def test_the_row_numbers_of_pandas_need_no_name(read):
+    sheet = read(",record,diagnosis\n0,a,AF\n1,b,WNL\n2,c,AF\n")
+    assert diagnoses(sheet) == {"a": ("AF",), "b": ("WNL",), "c": ("AF",)}
+
+
 def test_patients_and_other_columns(read):
     sheet = read("record;patient;age;ward;diagnosis\na;007;63,5;01;AF\nb;;;02;\n")
     assert [record.patient for record in sheet.records.values()] == ["007", None]

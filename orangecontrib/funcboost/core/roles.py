@@ -79,6 +79,7 @@ _SHARED = (
     rf"|{REMARK}|.*[(\[](?!.*\b(id|tag|code)\b).*[)\]]"
 )
 _ID_WORD = r".*\b(id|no|nr|number|code|name|#)|.*[a-z]id"
+_ID_PADDING = re.compile(r"^0+(?=\d)|(?<=[a-z])[- ](?=\d)|(?<=\d{3}) (?=\d{3})")
 _ANIMAL = r"mouse|rat|rabbit|pig|dog|cow|fish"  # with numbers under it; words may be strains
 
 YES = frozenset(["yes", "y", "1", "1.0", "true", "x", "+", "sí", "si", "ja", "oui", "да"])
@@ -95,6 +96,7 @@ _SEXES = {
 _HEALTHY = (
     "healthy", "healthy control", "healthy controls", "normal", "normal sinus",
     "normal sinus rhythm", "normal rhythm", "normal ecg", "nsr", "norm", "control", "controls",
+    "wnl", "within normal limits", "nad", "no abnormality",
     "sinus rhythm", "sinus", "sr", "sano", "sana", "sanos", "sain", "gesund", "здоров", "здоровые",
     "здоровый", "норма", "n", "none", "negative", "no", "false",
 )  # fmt: skip
@@ -149,12 +151,13 @@ def filled_down(cells: np.ndarray) -> np.ndarray:
 def patient_names(column: ArrayLike) -> np.ndarray:
     """A column of text or numbers as ids, with None where the patient is unknown.
 
-    Merged cells are filled down. `P07` and `p07` are one patient, and so are `007`, `7` and `7.0`.
+    Merged cells are filled down. `P07` and `p-07` are one patient, as are `007`, `7` and `7.0`, and
+    `943 476 5919` and `9434765919`.
     """
     codes, distinct = pd.factorize(np.asarray(column, dtype=object))
     first_spelling = dict.fromkeys(UNKNOWN | {'"', '-"-', "〃"}, "")  # ditto marks too
     texts = [re.sub(r"^(\d+)\.0$", r"\1", str(value).strip()) for value in distinct]
-    names = [first_spelling.setdefault(re.sub(r"^0+(?=\d)", "", name_key(t)), t) for t in texts]
+    names = [first_spelling.setdefault(_ID_PADDING.sub("", name_key(t)), t) for t in texts]
     cells = filled_down(np.array([*names, ""], dtype=object)[codes])
     return np.where(cells == "", np.array(None), cells)
 

@@ -43,6 +43,8 @@ def read_sheet(table: TableFile) -> pd.DataFrame:
 def _header(rows: list[Row]) -> int:
     """The first row that is as full as most, or that names a column of ids or classes."""
     filled = [len(row) - row.count("") for row in rows[:200]]
+    # pandas and R leave the column of row numbers without a name.
+    filled = [n + (n > 1 and not row[0]) for n, row in zip(filled, rows, strict=False)]
     wide = [row for row, count in enumerate(filled) if count >= max(median_low(filled), 2)]
     known = (
         row
