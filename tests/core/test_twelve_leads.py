@@ -206,3 +206,8 @@ def test_ptbxl_is_usable_and_its_axes_are_those_of_its_reports(public_data):
     )
     assert axes[sheet.heart_axis == "MID"].between(-30, 100).mean() > 0.93
     assert axes[sheet.heart_axis == "ALAD"].between(-100, -20).mean() > 0.8
+
+
+@pytest.mark.parametrize("record", ["A00940", "A01615", "A02510"])
+def test_the_dip_after_t_in_a_normal_handheld_ecg_is_no_heart_block(record, public_data):
+    assert not analyze_ecg(public_data / "af2017" / f"{record}.hea").measurements["PR"] > 220

@@ -11,6 +11,7 @@ from .dominant import BEFORE, QRS
 QRS_ONSET, QRS_END = 0.04, 0.025  # the slope at which the QRS fades, as a share of its steepest
 T_END, P_EDGE = 0.17, 0.28  # likewise for the last limb of T, and for the limbs of P
 P_HALF = samples(0.06)  # half of a P wave
+AFTER_T, LONG_PR = samples(0.08), samples(0.28)
 QUIET = samples(0.008)  # a slope must stay low for so long to end the QRS
 LEVEL = slice(-samples(0.02), -samples(0.004))  # from the QRS's onset: the isoelectric level
 
@@ -48,6 +49,9 @@ def find_boundaries(median: np.ndarray, interval: float) -> Boundaries:
     last_beat = np.nanmax([end + samples(0.1), t_peak + P_HALF, t_end - samples(0.02)]) - cycle
     earliest = max(onset - samples(0.4), last_beat, 0)
     p_onset, p_end = _p_wave(beat, round(earliest), round(onset))
+    # In a lead or two, a very early P cannot be told from the dip or the U wave after the last T.
+    if len(beat) < 3 and p_onset < min(t_end - cycle + AFTER_T, onset - LONG_PR):
+        p_onset = p_end = np.nan
     return Boundaries(*(np.array([p_onset, p_end, onset, end, t_peak, t_end]) - BEFORE) / RATE)
 
 
