@@ -8,7 +8,7 @@ from importlib import import_module
 from pkgutil import walk_packages
 from typing import Any, ClassVar
 
-State = dict[str, Any]
+type State = dict[str, Any]
 
 _SAVED_VERSION = "_saved_version"  # on an instance, between `restore` and `__setstate__`
 _classes: dict[str, type["Stored"]] = {}

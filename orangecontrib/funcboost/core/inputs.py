@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 # Called with the share of the work that is done. It may raise, which cancels the work.
-Progress = Callable[[float], object]
+type Progress = Callable[[float], object]
 
 
 def no_progress(done: float) -> None:

@@ -17,7 +17,7 @@ from .shared.recorders import FeaturesWidget
 from .shared.recordings import RowsView
 
 HEADINGS = ["Measurement", "Unit", "Median", "Middle 90%", "Measured"]
-Summary = list[list[str]]
+type Summary = list[list[str]]
 
 
 def measure(data: Table, choice: MeasurementChoice, progress: Progress) -> tuple[Derived, Summary]:

@@ -18,7 +18,7 @@ from ..origins import origin, shared_step
 from ..tables import Mismatch
 from .tables import derived_table, has_recordings, note_left_out, numbers, texts
 
-Quality = tuple[str, str]  # one of `VERDICTS`, and the reason for any but the best
+type Quality = tuple[str, str]  # one of `VERDICTS`, and the reason for any but the best
 
 
 class RecordingFeature(Stored, SharedComputeValue):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-Formula = Callable[[np.ndarray, np.ndarray], np.ndarray]
+type Formula = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 FAMILIES = POISSON, NORMAL, BERNOULLI = "poisson", "normal", "bernoulli"
 WEIGHTS: dict[str, Formula] = {

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-Point = tuple[float, float]
+type Point = tuple[float, float]
 
 
 def _at(curves: np.ndarray, grid: np.ndarray, x: float) -> np.ndarray:

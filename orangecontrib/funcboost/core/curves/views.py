@@ -11,7 +11,7 @@ import numpy as np
 from ...saved import Stored
 from .grid import derivative, trapezoid_weights
 
-Rows = np.ndarray | slice
+type Rows = np.ndarray | slice
 
 # Values are summed as whole multiples of this, so sums are exact and ties stay ties.
 QUANTUM = 2.0**-30

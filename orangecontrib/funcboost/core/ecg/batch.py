@@ -17,7 +17,7 @@ from ..signals.corrections import Corrections
 from .cache import FileCache, Stamp, stamp
 
 # It must be picklable, and raises a ValueError to say why a recording is unusable.
-Work = Callable[[Recording, Corrections, Progress], Any]
+type Work = Callable[[Recording, Corrections, Progress], Any]
 
 BATCH = 16  # short recordings that another process takes at a time
 LONG = 600.0  # seconds: such recordings go one by one, and only two are in memory at once
@@ -45,7 +45,9 @@ class Processed(NamedTuple):
     stamps: list[Stamp]  # of its files; none if they could not be read
 
 
-Sharing = Callable[[Work, list[Source], float, Progress], Iterator[Processed]]  # like `share_out`
+type Sharing = Callable[
+    [Work, list[Source], float, Progress], Iterator[Processed]
+]  # like `share_out`
 
 
 def corrected_beats(

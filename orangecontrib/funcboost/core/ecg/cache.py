@@ -13,7 +13,7 @@ from uuid import uuid4
 MAX_BYTES = 2**30
 SHELVES = 16  # subfolders, each with its share of the room, so that tidying one is quick
 
-Stamp = tuple[str, int, int, int]
+type Stamp = tuple[str, int, int, int]
 
 
 class FileCache:

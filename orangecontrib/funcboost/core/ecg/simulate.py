@@ -9,7 +9,7 @@ VENTRICULAR = ((0, 0.026, 1.4), (0.06, 0.028, -0.6), (0.28, 0.06, -0.45))
 
 RHYTHMS = ("healthy", "atrial fibrillation", "ventricular ectopy")
 
-Waves = tuple[tuple[float, float, float], ...]
+type Waves = tuple[tuple[float, float, float], ...]
 
 
 def draw_beats(

@@ -21,7 +21,7 @@ _NOT_KNOWN = r"unknown|n\.d|n/d|missing|not (known|measured|available)"
 _NUMBERED = r"(sheet|tabelle|hoja|feuil|лист|table|page|plate|run|batch) ?\d+"
 _WITH_UNIT = re.compile(rf"({NUMBER}) ?(%|[^\W\d][^\d]{{0,6}})")
 
-Columns = dict[str, np.ndarray]  # text, a cell for each curve
+type Columns = dict[str, np.ndarray]  # text, a cell for each curve
 
 
 def find_target(columns: Columns, notes: list[str]) -> str | None:

@@ -42,7 +42,7 @@ class RoundRules(NamedTuple):
 
 
 # Fits quick rules in one view. Its weights have a row for each run, with 0 for a held-out row.
-ViewLearner = Callable[[np.ndarray], RoundRules]
+type ViewLearner = Callable[[np.ndarray], RoundRules]
 
 
 @dataclass(eq=False)

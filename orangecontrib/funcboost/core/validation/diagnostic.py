@@ -14,7 +14,7 @@ from .thresholds import DecisionRule, Goal, choose_rule
 
 # From training rows and test rows to the test rows' probabilities, a column for each class or
 # disease, and the set of features that each class or disease uses.
-FitPredict = Callable[[np.ndarray, np.ndarray, Progress], tuple[np.ndarray, list[set]]]
+type FitPredict = Callable[[np.ndarray, np.ndarray, Progress], tuple[np.ndarray, list[set]]]
 
 
 class Outcome(NamedTuple):

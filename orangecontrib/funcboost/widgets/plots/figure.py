@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Painter = Callable[["Axes"], None]
-Inches = tuple[float, float]
+type Painter = Callable[["Axes"], None]
+type Inches = tuple[float, float]
 
 
 def _paint(

@@ -12,7 +12,7 @@ from AnyQt.QtWidgets import QGraphicsWidget, QSizePolicy, QWidget
 from Orange.data import DiscreteVariable
 from Orange.widgets.visualize.utils.plotutils import AxisItem, PlotItem, PlotWidget
 
-Color = tuple[int, ...]
+type Color = tuple[int, ...]
 
 # The first five are Okabe and Ito's, for color-blind readers. All show on white and on black.
 _CLASS_COLORS = [

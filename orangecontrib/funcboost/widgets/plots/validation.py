@@ -160,7 +160,7 @@ def draw_errors(axes: "Axes", subject: FigureTopic) -> None:
 
 
 FOREST = "Forest plot"
-Drawing = Callable[["Axes", FigureTopic], None]
+type Drawing = Callable[["Axes", FigureTopic], None]
 DRAWINGS: dict[type, dict[str, Drawing]] = {
     DiagnosisStudy: {
         "ROC curve": draw_roc,

@@ -19,7 +19,7 @@ LIST_HEIGHT, BESIDE_BEATS = 52.0, 17.5  # of the reasons alone, and below beats
 FEWEST_LEADS = 3  # that go above the list of reasons; fewer go beside it
 CLEAR = 0.7  # log odds: evidence that doubles the odds is shaded fully
 
-Beat = tuple[np.ndarray, tuple[str, ...], np.ndarray]  # its values, leads and grid
+type Beat = tuple[np.ndarray, tuple[str, ...], np.ndarray]  # its values, leads and grid
 
 
 def evidence_color(effect: float, strength: float = 1) -> Color:

@@ -20,7 +20,7 @@ TACHOGRAM = 120.0  # seconds
 MOST_CHANNELS = 12
 MARGIN = 0.1  # seconds around the beats that spell a word
 
-Marks = list[tuple[str, float, np.ndarray]]  # a name, its effect, and its stretches of time
+type Marks = list[tuple[str, float, np.ndarray]]  # a name, its effect, and its stretches of time
 
 
 def draw_signal(drawing: Drawing, box: QRectF, page: PatientPage) -> None:

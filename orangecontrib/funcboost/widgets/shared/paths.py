@@ -6,7 +6,7 @@ from pathlib import Path
 from Orange.widgets.widget import OWWidget
 
 # One path, or both its "relative" and its "absolute" form.
-StoredPath = str | dict[str, str]
+type StoredPath = str | dict[str, str]
 
 
 def stored_path(widget: OWWidget, path: str | os.PathLike) -> StoredPath:

@@ -24,7 +24,7 @@ SHARING_CHANNELS = 4  # so many share one set of views
 MOST_SINGLES = 60_000_000  # values of features; descent can do with more in half precision
 GENTLE = 0.3  # the steepness of the squashing for a number, which must follow its measures far out
 
-Drawn = tuple[Anchors | ColumnAnchors, np.ndarray]  # with the rows that they were cut from
+type Drawn = tuple[Anchors | ColumnAnchors, np.ndarray]  # with the rows that they were cut from
 
 
 class Member:

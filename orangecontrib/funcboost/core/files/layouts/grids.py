@@ -11,7 +11,7 @@ from ...roles import AXIS, MAYBE_AXIS, is_named
 from ..tables.cells import NUMBER, is_units, plain, title_and_unit
 from ..times import DATE, DAY, HOUR, MOMENT, clock_seconds, seconds_in
 
-Points = dict[int, float]  # the position of a name in its list, to its grid value
+type Points = dict[int, float]  # the position of a name in its list, to its grid value
 _NUMBER = re.compile(NUMBER)
 _PUNCTUATION = " _.:=@()[]"
 

@@ -15,7 +15,7 @@ from ..tables.values import Rest
 DENSE = 50  # points, from which a curve can be interpolated with no loss to speak of
 
 # One channel of one curve: where it was observed, and what.
-Trace = tuple[np.ndarray, np.ndarray]
+type Trace = tuple[np.ndarray, np.ndarray]
 
 
 class RepeatedGrid(FileError):

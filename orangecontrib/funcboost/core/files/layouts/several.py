@@ -23,7 +23,7 @@ from .raw import RawCurves, gather
 
 TABLES = {"curves": "More curves", "channels": "Channels", "first": "Only the first"}
 
-Reader = Callable[[Block], RawCurves]
+type Reader = Callable[[Block], RawCurves]
 
 
 @dataclass

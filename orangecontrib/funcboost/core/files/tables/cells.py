@@ -31,7 +31,7 @@ _UNIT = re.compile(
 
 SWAP_MARKS = str.maketrans(".,", ",.")
 
-Row = list[str]
+type Row = list[str]
 
 
 def clean(cell: str) -> str:

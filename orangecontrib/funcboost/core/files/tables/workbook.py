@@ -22,7 +22,7 @@ MAX_BYTES = 2**30  # unpacked
 MAX_CELLS = 20_000_000
 _EXCEL_ROWS = 2**20
 
-Sheets = dict[str, Callable[[], Iterable[list[Any]]]]  # by name, what gives each one's rows
+type Sheets = dict[str, Callable[[], Iterable[list[Any]]]]  # by name, what gives each one's rows
 
 
 def sheet_text(path: Path, sheet: str | None, progress: Progress) -> tuple[str, str, list[str]]:
