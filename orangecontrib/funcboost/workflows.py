@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from xml.etree import ElementTree
 
-from AnyQt.QtCore import QEvent, QEventLoop, Qt, QTimer
+from AnyQt.QtCore import QEvent, QEventLoop, QSettings, Qt, QTimer
 from AnyQt.QtWidgets import QApplication
 from Orange.canvas.config import Config
 from Orange.data import ContinuousVariable, DiscreteVariable, StringVariable, TimeVariable
@@ -38,6 +38,9 @@ def _blank_defaults() -> TemporaryDirectory:
     """Widgets take their last settings as defaults. A run neither reads nor changes the user's."""
     folder = TemporaryDirectory()
     set_widget_settings_dir_components(folder.name, "")
+    # Recent files are kept apart from those, and an empty Load Model would open the last of them.
+    QSettings.setDefaultFormat(QSettings.IniFormat)
+    QSettings.setPath(QSettings.IniFormat, QSettings.UserScope, folder.name)
     return folder
 
 

@@ -64,6 +64,8 @@ class LearnerChecks:
         matrix.select_correct()
         assert len(self.output(matrix.Outputs.selected_data)) > 32
 
+    # Or else every later Load Model would open this file, even once it is gone.
+    @patch.multiple(OWLoadModel, create=True, recent_paths=[], store_recent_paths=lambda *_: None)
     def test_a_saved_model_predicts_the_same_on_another_grid(self):
         model = self.fit(self.data)
         saver = self.feed(OWSaveModel, model=model)

@@ -51,3 +51,16 @@ def test_a_file_that_is_no_workflow_gets_a_plain_message():
     result = run(__file__)
     assert result.returncode == 1
     assert "not an Orange workflow" in result.stderr and "Traceback" not in result.stderr
+
+
+def test_a_run_remembers_no_file_for_the_next(tmp_path, monkeypatch):
+    """An empty Load Model opens the last model that Orange has noted in Qt's settings."""
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "settings"))
+    (tmp_path / "load.ows").write_text(
+        """<scheme version="2.0"><nodes>
+        <node id="0" title="Load Model" position="(0, 0)"
+              qualified_name="Orange.widgets.model.owloadmodel.OWLoadModel"/>
+        </nodes></scheme>"""
+    )
+    assert run(tmp_path / "load.ows").returncode == 0
+    assert not any("recent-paths" in path.read_text() for path in tmp_path.rglob("*.conf"))
