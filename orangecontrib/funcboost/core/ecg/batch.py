@@ -45,9 +45,8 @@ class Processed(NamedTuple):
     stamps: list[Stamp]  # of its files; none if they could not be read
 
 
-type Sharing = Callable[
-    [Work, list[Source], float, Progress], Iterator[Processed]
-]  # like `share_out`
+# Like `share_out`.
+type Sharing = Callable[[Work, list[Source], float, Progress], Iterator[Processed]]
 
 
 def corrected_beats(
